@@ -1,0 +1,42 @@
+// Builds dist/: the library with its dependencies left external, and the programs of src/bin with
+// theirs bundled, because resolving hundreds of small files would dominate a command's run time.
+import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  logLevel: "warning",
+};
+const programs = readdirSync(`${root}src/bin`).filter((file) => file.endsWith(".ts"));
+
+rmSync(`${root}dist`, { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: ["src/index.ts", "src/server.ts", "src/testing.ts"].filter((file) =>
+      existsSync(root + file),
+    ),
+    packages: "external",
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+  }),
+  build({
+    ...common,
+    entryPoints: programs.map((file) => `src/bin/${file}`),
+    mainFields: ["module", "main"],
+    outdir: "dist/bin",
+    chunkNames: "chunks/[name]-[hash]",
+    // Bundled CommonJS dependencies call require().
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
+  }),
+]);
+for (const file of programs) chmodSync(`${root}dist/bin/${file.replace(/\.ts$/, ".js")}`, 0o755);

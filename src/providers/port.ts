@@ -1,0 +1,95 @@
+// All that the actors know of agents. Adapters translate; they never retry, time out or decide.
+import type { AgentInfo, AgentProfile, Exit, Setting, SettingChoices } from "../shared/agent.ts";
+import type { Answer, Ask, McpServer, Output, PromptPart, Usage } from "../shared/content.ts";
+import type { ErrorInfo } from "../shared/errors.ts";
+import type { ProcessIdentity } from "../shared/process-identity.ts";
+
+export interface Providers {
+  /** Looks the agent up without starting it. Throws `agent-not-found` for an unknown name. */
+  profile(agent: string): AgentProfile;
+  /** Rejects with the error that `start` would give for a missing program or folder. */
+  check(agent: string, cwd: string): Promise<void>;
+  start(request: StartRequest, listener: ProviderListener): Promise<Provider>;
+  /** Kills what a dead host's provider left on this machine. Touches no other process. */
+  reap(providerId: string, identity: ProcessIdentity | undefined): Promise<void>;
+}
+
+export interface StartRequest {
+  providerId: string;
+  agent: string;
+  cwd: string;
+}
+
+/** Called in the order of the agent's output, and never before `start` has resolved. */
+export interface ProviderListener {
+  /** `replayed`: conversation content that came after a history-replaying open and before any prompt. */
+  output(output: Output, replayed: boolean): void;
+  /** Token counts are totals for the current turn so far; cost is the agent's own running total. */
+  usage(usage: Usage): void;
+  /** The agent changed its own mode. */
+  modeChanged(mode: string): void;
+  /** `handle` is unique within this provider, whatever ids the agent uses. */
+  asked(handle: number, ask: Ask): void;
+  /** The agent no longer wants an answer. */
+  withdrawn(handle: number): void;
+  /** Stderr, and stdout that is not protocol. Bounded for the life of the process. */
+  diagnostic(stream: "stdout" | "stderr", text: string): void;
+  /** Called once, last, when the process and all that it started are gone. `error` says how it ended. */
+  exited(exit: Exit, error: ErrorInfo): void;
+}
+
+/**
+ * One agent process, which holds at most one provider session. Every rejection is a `RepriseError`,
+ * and every pending call rejects when the process ends.
+ */
+export interface Provider {
+  readonly identity: ProcessIdentity | undefined;
+  /** Negotiates the protocol. Rejects with `agent-version` or `auth-required` where they apply. */
+  handshake(): Promise<AgentInfo>;
+  /** Rejects with `resume-rejected` (the session is gone), `session-busy` (try again) or another code. */
+  open(request: OpenRequest): Promise<Opened>;
+  /** Resolves with the choices as they now stand. */
+  configure(setting: Setting): Promise<SettingChoices[]>;
+  /** Resolves when the agent ends the turn, with its stop reason in ACP's words, if it gave one. */
+  prompt(parts: PromptPart[]): Promise<{ stopReason?: string }>;
+  /** `no-turn` promises that the agent did not take the input. After a rejection it may have. */
+  steer(parts: PromptPart[]): Promise<"delivered" | "no-turn">;
+  cancel(): void;
+  answer(handle: number, answer: Answer): void;
+  /** Releases the open provider session and keeps it. Resolves at once where the agent has no such step. */
+  closeSession(): Promise<void>;
+  /** Resolves too when the agent no longer knows the session. It need not be open. */
+  deleteSession(providerSessionId: string): Promise<void>;
+  /** Stops reading the agent's output, so that a slow log pushes back on it. */
+  pause(): void;
+  resume(): void;
+  /** One step towards the end of the process. After a rejection it is still owned: call again. */
+  stop(how: StopStep): Promise<void>;
+  /** The last of what the agent wrote outside the protocol, for error messages. */
+  lastWords(): string;
+}
+
+export type StopStep = "end-input" | "terminate" | "kill";
+
+export type OpenRequest = {
+  cwd: string;
+  mcpServers: McpServer[];
+  /** Have the agent itself forbid writes, where it can. */
+  readOnly: boolean;
+  /** Have the agent save nothing, where it can. */
+  ephemeral: boolean;
+} & (
+  | { how: "new" }
+  | { how: "resume"; providerSessionId: string }
+  /** `boundary` tells the model where the inherited history ends. */
+  | { how: "fork"; providerSessionId: string; boundary?: string }
+);
+
+export interface Opened {
+  providerSessionId: string;
+  choices: SettingChoices[];
+  /** The agent replays history as updates, and some may still be on their way. */
+  replays: boolean;
+  /** The request's `boundary` has reached the model; otherwise it goes with the first prompt. */
+  boundaryDelivered: boolean;
+}

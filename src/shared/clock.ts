@@ -1,0 +1,47 @@
+/** Time as a dependency, so that a simulation can run on a virtual clock. */
+export interface Clock {
+  /** Milliseconds since the Unix epoch. */
+  now(): number;
+  /** Calls back once after `ms`, and returns a function that cancels the call. */
+  after(ms: number, callback: () => void): () => void;
+}
+
+// setTimeout fires at once for a delay that does not fit in 32 bits.
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms, callback) {
+    let timer: NodeJS.Timeout;
+    const arm = (left: number): void => {
+      timer =
+        left > LONGEST_DELAY_MS
+          ? setTimeout(() => arm(left - LONGEST_DELAY_MS), LONGEST_DELAY_MS)
+          : setTimeout(callback, left);
+    };
+    arm(ms);
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export function delay(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const finish = (): void => {
+      cancel();
+      signal?.removeEventListener("abort", finish);
+      resolve();
+    };
+    const cancel = clock.after(ms, finish);
+    signal?.addEventListener("abort", finish);
+  });
+}
+
+/** Settles as `work` does, or rejects with `late()` after `ms`. The work itself goes on. */
+export function within<T>(clock: Clock, ms: number, work: Promise<T>, late: () => Error): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.after(ms, () => reject(late()));
+    work.then(resolve, reject).finally(cancel);
+  });
+}

@@ -1,0 +1,90 @@
+// What users and agents say to each other, the same for every protocol.
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** Part of a prompt beside its text. `data` is base64. */
+export type Attachment =
+  | { type: "image" | "audio"; name?: string; mimeType: string; data: string }
+  /** A file's text, sent along with the prompt. */
+  | { type: "file"; name: string; uri: string; mimeType?: string; text: string }
+  /** A file that the agent reads for itself. */
+  | { type: "link"; name: string; uri: string; mimeType?: string };
+
+export type PromptPart = { type: "text"; text: string } | Attachment;
+
+export type ToolKind =
+  "read" | "edit" | "delete" | "move" | "search" | "execute" | "think" | "fetch" | "switch_mode" | "other";
+
+export type ToolContent =
+  | { type: "text"; text: string }
+  /** Either both texts, or a unified diff in `patch`. A new file has no `oldText`. */
+  | { type: "diff"; path: string; oldText?: string; newText?: string; patch?: string }
+  | { type: "other"; value: Json };
+
+/** A tool call, or an update to one: the fields present replace those last seen under the same `id`. */
+export interface ToolCall {
+  id: string;
+  title?: string;
+  kind?: ToolKind;
+  status?: "pending" | "in_progress" | "completed" | "failed";
+  paths?: string[];
+  content?: ToolContent[];
+  input?: Json;
+  output?: Json;
+}
+
+export interface PlanEntry {
+  text: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+/** What an agent streams. */
+export type Output =
+  | { type: "text"; text: string }
+  | { type: "thought"; text: string }
+  | { type: "tool"; toolCall: ToolCall }
+  | { type: "plan"; entries: PlanEntry[] }
+  /** Anything else that the agent said, under the agent's own name for it. */
+  | { type: "update"; name: string; data: Json };
+
+/** Fields that the agent does not report are absent. */
+export interface Usage {
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedInputTokens?: number;
+  thoughtTokens?: number;
+  totalTokens?: number;
+  /** How full the model's context window is. */
+  contextTokens?: number;
+  contextWindow?: number;
+  cost?: { amount: number; currency: string };
+}
+
+export interface PermissionOption {
+  id: string;
+  kind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
+  name: string;
+}
+
+export interface Question {
+  id: string;
+  text: string;
+  choices: string[];
+}
+
+/** Something that an agent must hear from the user before it can go on. */
+export interface Ask {
+  toolCall: ToolCall;
+  /** Empty when the agent asks `questions` instead. */
+  options: PermissionOption[];
+  questions?: Question[];
+}
+
+export type Answer =
+  | { type: "option"; optionId: string }
+  | { type: "answers"; answers: Record<string, string[]> }
+  | { type: "cancelled" };
+
+export type McpServer =
+  | { name: string; command: string; args?: string[]; env?: Record<string, string> }
+  | { name: string; type: "http" | "sse"; url: string; headers?: Record<string, string> };
