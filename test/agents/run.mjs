@@ -1,0 +1,28 @@
+// `npm run test:agents`: does all that needs the network, then runs vitest without one. Arguments go to vitest.
+import { spawnSync } from "node:child_process";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { installAgents } from "./install.mjs";
+
+if (process.platform !== "linux") {
+  console.error("The real-agent tests need Linux: they run in a network namespace.");
+  process.exit(2);
+}
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+const agents = installAgents();
+await import("../../scripts/install.mjs");
+await import("../../scripts/build.mjs");
+
+const vitest = [join(root, "node_modules/.bin/vitest"), "run", "--config", "test/agents/vitest.config.ts"];
+const { status, error } = spawnSync(
+  join(root, "test/agents/offline.sh"),
+  [...vitest, ...process.argv.slice(2)],
+  {
+    cwd: root,
+    stdio: "inherit",
+    env: { ...process.env, PATH: agents + delimiter + process.env.PATH },
+  },
+);
+if (error) throw error;
+process.exitCode = status ?? 1;
