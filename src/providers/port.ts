@@ -20,7 +20,10 @@ export interface StartRequest {
   cwd: string;
 }
 
-/** Called in the order of the agent's output, and never before `start` has resolved. */
+/**
+ * Called in the order of the agent's output, and never before `start` has resolved: reading begins
+ * with the first `handshake` or `stop`. A call settles before what the agent wrote next is passed on.
+ */
 export interface ProviderListener {
   /** `replayed`: conversation content that came after a history-replaying open and before any prompt. */
   output(output: Output, replayed: boolean): void;
@@ -92,4 +95,6 @@ export interface Opened {
   replays: boolean;
   /** The request's `boundary` has reached the model; otherwise it goes with the first prompt. */
   boundaryDelivered: boolean;
+  /** The request's `readOnly` is enforced by the agent itself, whatever mode is set later. */
+  readOnlyEnforced?: boolean;
 }

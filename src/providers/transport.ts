@@ -6,6 +6,8 @@ export interface Launcher {
   launch(request: LaunchRequest): Promise<Transport>;
   /** Rejects if `launch` would fail for a missing program or folder. Starts nothing. */
   check?(request: Omit<LaunchRequest, "id">): Promise<void>;
+  /** Where the program is, or undefined if it is not installed. Without this, all count as installed. */
+  locate?(request: Pick<LaunchRequest, "command" | "env">): Promise<string | undefined>;
   /** Kills whatever is left of a launch whose host died. */
   reap?(id: string, identity: ProcessIdentity | undefined): Promise<void>;
 }
@@ -25,7 +27,7 @@ export type Frame = { type: "stdout" | "stderr"; data: Uint8Array } | ({ type: "
 
 /** The byte streams of one agent process. */
 export interface Transport {
-  readonly identity?: ProcessIdentity;
+  readonly identity?: ProcessIdentity | undefined;
   /** Read once. A reader that stops pulling pushes back on the agent. */
   readonly frames: AsyncIterable<Frame>;
   /** Rejects if the agent's input closes before it has taken the data. */

@@ -1,0 +1,117 @@
+// ACP's updates, permission requests and usage in our shapes.
+import type * as acp from "@agentclientprotocol/sdk";
+import type {
+  Json,
+  Output,
+  PermissionOption,
+  PlanEntry,
+  ToolCall,
+  ToolContent,
+  Usage,
+} from "../../shared/content.ts";
+import { compact, type Fields, fieldsOf, listOf, numberOf, oneOf, stringOf } from "../rpc/fields.ts";
+import type { Asking } from "../rpc/rpc-provider.ts";
+
+const TOOL_KINDS = [
+  "read",
+  "edit",
+  "delete",
+  "move",
+  "search",
+  "execute",
+  "think",
+  "fetch",
+  "switch_mode",
+] as const;
+const TOOL_STATUSES = ["pending", "in_progress", "completed", "failed"] as const;
+const PLAN_STATUSES = ["pending", "in_progress", "completed"] as const;
+const OPTION_KINDS = ["allow_once", "allow_always", "reject_once", "reject_always"] as const;
+
+/** The output for an update that is part of the conversation, and so of a replayed history. */
+export function conversationOutput(update: Fields): Output | undefined {
+  const name = update.sessionUpdate as acp.SessionUpdate["sessionUpdate"];
+  switch (name) {
+    case "tool_call":
+    case "tool_call_update":
+      return typeof update.toolCallId === "string" ? { type: "tool", toolCall: toolCall(update) } : undefined;
+    case "plan":
+      return { type: "plan", entries: listOf(update.entries).map(planEntry) };
+    // Text has taken the hot path, so these are the user's words, images and resources.
+    case "user_message_chunk":
+    case "agent_message_chunk":
+    case "agent_thought_chunk":
+      return { type: "update", name, data: update as Json };
+    default:
+      return undefined;
+  }
+}
+
+export function permissionRequest(params: Fields): Asking {
+  const options = listOf(params.options).flatMap((option): PermissionOption[] => {
+    const id = stringOf(option.optionId);
+    const kind = oneOf(OPTION_KINDS, option.kind);
+    return id !== undefined && kind ? [{ id, kind, name: stringOf(option.name) ?? id }] : [];
+  });
+  return {
+    ask: { toolCall: toolCall(fieldsOf(params.toolCall)), options },
+    result: (answer): acp.RequestPermissionResponse => ({
+      outcome:
+        answer.type === "option"
+          ? { outcome: "selected", optionId: answer.optionId }
+          : { outcome: "cancelled" },
+    }),
+  };
+}
+
+export function contextUsage(update: Fields): Usage {
+  const { amount, currency } = fieldsOf(update.cost);
+  return compact({
+    contextTokens: numberOf(update.used),
+    contextWindow: numberOf(update.size),
+    cost: typeof amount === "number" ? { amount, currency: stringOf(currency) ?? "USD" } : undefined,
+  });
+}
+
+/** From the reply to a prompt. Gemini CLI has its counts under `_meta`. */
+export function turnUsage(reply: Fields): Usage {
+  const usage = fieldsOf(reply.usage);
+  const quota = fieldsOf(fieldsOf(fieldsOf(reply._meta).quota).token_count);
+  return compact({
+    inputTokens: numberOf(usage.inputTokens ?? quota.input_tokens),
+    outputTokens: numberOf(usage.outputTokens ?? quota.output_tokens),
+    cachedInputTokens: numberOf(usage.cachedReadTokens),
+    thoughtTokens: numberOf(usage.thoughtTokens),
+    totalTokens: numberOf(usage.totalTokens),
+  });
+}
+
+function toolCall(call: Fields): ToolCall {
+  return compact({
+    id: stringOf(call.toolCallId) ?? "",
+    title: stringOf(call.title),
+    kind: typeof call.kind === "string" ? (oneOf(TOOL_KINDS, call.kind) ?? "other") : undefined,
+    status: oneOf(TOOL_STATUSES, call.status),
+    paths: Array.isArray(call.locations)
+      ? listOf(call.locations).flatMap(({ path }) => stringOf(path) ?? [])
+      : undefined,
+    content: Array.isArray(call.content) ? listOf(call.content).map(toolContent) : undefined,
+    input: call.rawInput ?? undefined,
+    output: call.rawOutput ?? undefined,
+  });
+}
+
+function toolContent(item: Fields): ToolContent {
+  const block = fieldsOf(item.content);
+  if (block.type === "text" && typeof block.text === "string") return { type: "text", text: block.text };
+  if (item.type !== "diff" || typeof item.path !== "string") return { type: "other", value: item as Json };
+  return compact({
+    type: "diff",
+    path: item.path,
+    oldText: stringOf(item.oldText),
+    newText: stringOf(item.newText),
+  });
+}
+
+function planEntry(entry: Fields): PlanEntry {
+  return { text: stringOf(entry.content) ?? "", status: oneOf(PLAN_STATUSES, entry.status) ?? "pending" };
+}

@@ -1,0 +1,165 @@
+import type { AgentProfile, Setting } from "../shared/agent.ts";
+import { RepriseError } from "../shared/errors.ts";
+import { programPath } from "../shared/installation.ts";
+import type { AgentConfig } from "./agent-config.ts";
+import { splitCommandLine } from "./command-line.ts";
+import { didYouMean } from "./did-you-mean.ts";
+import { compact } from "./rpc/fields.ts";
+
+/** An agent with every default filled in. */
+export interface Agent {
+  name: string;
+  protocol: "acp" | "codex";
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  minVersion: string | undefined;
+  /** The command that installs it. */
+  install: string | undefined;
+  /** False where the agent advertises a fork whose copy is lost unless it is prompted at once. */
+  forks: boolean;
+  profile: AgentProfile;
+}
+
+type Entry = AgentConfig & { install?: string; forks?: boolean };
+
+const NO_DRAIN = { quietMs: 0, capMs: 0 };
+
+const BUILT_IN: Record<string, Entry> = {
+  claude: {
+    command: "claude-agent-acp",
+    install: "npm install -g @agentclientprotocol/claude-agent-acp",
+    mode: "default",
+    forgetsUnusedSessions: true,
+    costPerProcess: true,
+    forks: false,
+  },
+  codex: {
+    protocol: "codex",
+    command: "codex",
+    args: ["app-server"],
+    install: "npm install -g @openai/codex",
+  },
+  gemini: {
+    command: "gemini",
+    args: ["--acp"],
+    install: "npm install -g @google/gemini-cli",
+    mode: "default",
+  },
+  opencode: {
+    command: "opencode",
+    args: ["acp"],
+    install: "npm install -g opencode-ai",
+    // It has no mode that asks; only its permission settings make it.
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask" }) },
+  },
+  dim: {
+    command: "dim",
+    args: ["acp"],
+    install: "npm install -g dimcode",
+    minVersion: "0.3.10",
+    config: { permission: "full-access", mode: "agent" },
+    asksPermission: false,
+  },
+  demo: {
+    command: process.execPath,
+    args: [programPath("simulator"), "demo"],
+    drain: NO_DRAIN,
+  },
+};
+
+/** Agents that are spelt out where they are used, as `<prefix>:<rest>`. */
+const PREFIXES: Record<string, (rest: string) => Entry> = {
+  acp: (line) => commandEntry("acp", line),
+  codex: (line) => commandEntry("codex", line),
+};
+
+const COMMON: Omit<AgentProfile, "defaults"> = {
+  asksPermission: true,
+  forgetsUnusedSessions: false,
+  costPerProcess: false,
+  drain: { quietMs: 200, capMs: 2000 },
+  retry: { attempts: 4, delayMs: 1000 },
+  requestTimeoutMs: 60_000,
+  cancelGraceMs: 5000,
+  stopGraceMs: 2000,
+};
+
+const PROFILES: Record<Agent["protocol"], typeof COMMON> = {
+  acp: COMMON,
+  codex: { ...COMMON, forgetsUnusedSessions: true, costPerProcess: true, drain: NO_DRAIN },
+};
+
+export function isBuiltIn(name: string): boolean {
+  return Object.hasOwn(BUILT_IN, name);
+}
+
+export function agentNames(configured: Record<string, AgentConfig>): string[] {
+  return Object.keys({ ...BUILT_IN, ...configured });
+}
+
+export function findAgent(name: string, configured: Record<string, AgentConfig>): Agent {
+  const [, prefix = "", rest = ""] = /^(\w+):(.*)$/s.exec(name) ?? [];
+  const base = own(BUILT_IN, name) ?? own(PREFIXES, prefix)?.(rest);
+  const changes = own(configured, name);
+  if (base || changes) return complete(name, base ?? {}, changes ?? {});
+  const names = agentNames(configured);
+  throw new RepriseError(
+    "agent-not-found",
+    `There is no agent named "${name}".${didYouMean(name, names)} ` +
+      `Use one of ${names.join(", ")}, or give a command line as "acp:<command>".`,
+  );
+}
+
+function complete(name: string, base: Entry, changes: AgentConfig): Agent {
+  const {
+    protocol = "acp",
+    command,
+    args = [],
+    env,
+    minVersion,
+    mode,
+    config,
+    install,
+    forks = true,
+    drain,
+    retry,
+    ...overrides
+  } = { ...base, ...compact(changes) };
+  if (!command) throw new RepriseError("config-invalid", `The agent "${name}" needs a "command".`);
+  const profile = PROFILES[protocol];
+  const defaults: Setting[] = Object.entries({ ...base.config, ...config }).map(([key, value]) => ({
+    kind: "config",
+    key,
+    value,
+  }));
+  if (mode !== undefined) defaults.unshift({ kind: "mode", value: mode });
+  return {
+    name,
+    protocol,
+    command,
+    args,
+    env: { ...base.env, ...env },
+    minVersion,
+    install: command === base.command ? install : undefined,
+    forks,
+    profile: {
+      ...profile,
+      ...overrides,
+      defaults,
+      drain: { ...profile.drain, ...base.drain, ...compact(drain ?? {}) },
+      retry: { ...profile.retry, ...base.retry, ...compact(retry ?? {}) },
+    },
+  };
+}
+
+function commandEntry(protocol: Agent["protocol"], line: string): Entry {
+  const [command, ...args] = splitCommandLine(line);
+  if (!command)
+    throw new RepriseError("invalid-argument", `"${protocol}:" must be followed by a command line.`);
+  return { protocol, command, args };
+}
+
+function own<T>(table: Record<string, T>, key: string): T | undefined {
+  return Object.hasOwn(table, key) ? table[key] : undefined;
+}

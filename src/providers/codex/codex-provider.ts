@@ -1,0 +1,224 @@
+import type { AgentInfo, Setting, SettingChoices } from "../../shared/agent.ts";
+import type { Json, PromptPart } from "../../shared/content.ts";
+import { RepriseError } from "../../shared/errors.ts";
+import { requireVersion } from "../min-version.ts";
+import type { Opened, OpenRequest, Provider } from "../port.ts";
+import { compact, type Fields, fieldsOf, stringOf } from "../rpc/fields.ts";
+import { Refusal } from "../rpc/refusal.ts";
+import { type Asking, RpcProvider } from "../rpc/rpc-provider.ts";
+import { acceptIfGone, isGone, isUnknownMethod, reopenError, resumeRejected } from "../session-errors.ts";
+import { approvalRequest } from "./approvals.ts";
+import { fileChanges, itemToolCall, planEntries } from "./items.ts";
+import { CodexSettings } from "./settings.ts";
+import { mcpConfig, userInput } from "./to-agent.ts";
+import { TokenMeter } from "./token-meter.ts";
+import { CodexTurn } from "./turn.ts";
+
+/** They repeat what replies and items have already said. */
+const REDUNDANT = new Set(["thread/started", "thread/status/changed", "turn/diff/updated"]);
+const REMEMBERED_ITEMS = 256;
+
+/** A client of `codex app-server`. A provider session is a Codex thread. */
+export class CodexProvider extends RpcProvider implements Provider {
+  readonly #meter = new TokenMeter();
+  /** Items whose text has come as deltas, and must not be said again when they complete. */
+  readonly #streamed = new Set<unknown>();
+  #lastStreamed: unknown;
+  #settings = new CodexSettings(false);
+  #threadId: string | undefined;
+  #turn: CodexTurn | undefined;
+
+  async handshake(): Promise<AgentInfo> {
+    const reply = await this.connection.request("initialize", {
+      clientInfo: this.options.client,
+      capabilities: null,
+    });
+    // The user agent reads "<our name>/<Codex's version> (<system>) ...".
+    const version = /^[^/]*\/(\S+)/.exec(stringOf(reply.userAgent) ?? "")?.[1];
+    requireVersion(this.options.agent, version);
+    this.connection.notify("initialized");
+    return compact({
+      name: "codex",
+      version,
+      capabilities: { resume: true, fork: "ephemeral", delete: true, steer: true, image: true, audio: false },
+    });
+  }
+
+  async open(request: OpenRequest): Promise<Opened> {
+    this.#settings = new CodexSettings(request.readOnly);
+    const reply = await this.#openThread(request);
+    const { id, forkedFromId } = fieldsOf(reply.thread);
+    if (typeof id !== "string")
+      throw new RepriseError("agent-error", "The agent opened a thread but gave it no id.");
+    if (request.how === "resume" && id !== request.providerSessionId) {
+      throw resumeRejected(request.providerSessionId, `it opened "${id}" instead.`);
+    }
+    if (request.how === "fork" && id === request.providerSessionId) {
+      throw new RepriseError("agent-error", `Asked for a fork of ${id}, the agent gave that thread itself.`);
+    }
+    // From here on `closeSession` releases the thread, also if the rest fails.
+    this.#threadId = id;
+    if (request.how === "fork" && forkedFromId !== request.providerSessionId) {
+      throw new RepriseError(
+        "agent-error",
+        `The agent's thread ${id} is not a fork of ${request.providerSessionId}.`,
+      );
+    }
+    this.#settings.opened(reply);
+    const boundary = request.how === "fork" ? request.boundary : undefined;
+    return {
+      providerSessionId: id,
+      choices: this.#settings.choices(),
+      replays: false,
+      boundaryDelivered: boundary !== undefined && (await this.#inject(boundary)),
+      readOnlyEnforced: request.readOnly,
+    };
+  }
+
+  async configure(setting: Setting): Promise<SettingChoices[]> {
+    this.#settings.apply(setting);
+    return this.#settings.choices();
+  }
+
+  async prompt(parts: PromptPart[]): Promise<{ stopReason?: string }> {
+    const params = { input: parts.map(userInput), ...this.#settings.forTurn() };
+    this.#meter.startTurn();
+    this.#streamed.clear();
+    this.#lastStreamed = undefined;
+    this.#turn = new CodexTurn(this.connection, this.#threadId ?? "", params);
+    try {
+      return await this.#turn.ended;
+    } finally {
+      this.#turn = undefined;
+      this.endText();
+    }
+  }
+
+  async steer(parts: PromptPart[]): Promise<"delivered" | "no-turn"> {
+    return this.#turn?.steer(parts.map(userInput)) ?? "no-turn";
+  }
+
+  cancel(): void {
+    this.#turn?.interrupt();
+  }
+
+  async closeSession(): Promise<void> {
+    if (this.#threadId === undefined) return;
+    await this.connection.request("thread/unsubscribe", { threadId: this.#threadId }).catch((error) => {
+      if (!isUnknownMethod(error) && !isGone(error)) throw error;
+    });
+    this.#threadId = undefined;
+  }
+
+  async deleteSession(threadId: string): Promise<void> {
+    await this.connection.request("thread/delete", { threadId }).catch((error) => {
+      if (!(error instanceof Refusal && /is not persisted/.test(error.said))) acceptIfGone(error, threadId);
+    });
+    if (threadId === this.#threadId) this.#threadId = undefined;
+  }
+
+  protected chunk(method: string, params: Fields): boolean {
+    const { delta, itemId } = params;
+    if (typeof delta !== "string" || !this.#isOurs(params)) return false;
+    if (method === "item/agentMessage/delta" || method === "item/plan/delta") this.say("text", delta);
+    else if (method === "item/reasoning/summaryTextDelta" || method === "item/reasoning/textDelta")
+      this.say("thought", delta);
+    else return false;
+    if (itemId !== this.#lastStreamed) {
+      if (this.#streamed.size >= REMEMBERED_ITEMS) this.#streamed.clear();
+      this.#streamed.add(itemId);
+      this.#lastStreamed = itemId;
+    }
+    return true;
+  }
+
+  protected notified(method: string, data: Json): void {
+    const params = fieldsOf(data);
+    if (method === "serverRequest/resolved") this.withdraw(params.requestId);
+    else if (!REDUNDANT.has(method) && !(this.#isOurs(params) && this.#translate(method, params)))
+      this.keep(method, data);
+  }
+
+  // Requests of sub-agents' threads are asked too: nobody else would answer them.
+  protected asking(method: string, params: Fields): Asking | undefined {
+    return approvalRequest(method, params);
+  }
+
+  /** False for what should be kept as it came. */
+  #translate(method: string, params: Fields): boolean {
+    switch (method) {
+      case "turn/started":
+        this.#turn?.started(fieldsOf(params.turn));
+        return this.#turn !== undefined;
+      case "turn/completed":
+        this.#turn?.completed(fieldsOf(params.turn));
+        return this.#turn !== undefined;
+      case "item/started":
+      case "item/completed":
+        return this.#item(fieldsOf(params.item), method === "item/completed");
+      case "item/fileChange/patchUpdated":
+        this.emit({
+          type: "tool",
+          toolCall: { id: stringOf(params.itemId) ?? "", ...fileChanges(params.changes) },
+        });
+        return true;
+      case "item/reasoning/summaryPartAdded":
+        if (params.summaryIndex) this.say("thought", "\n\n");
+        return true;
+      case "turn/plan/updated":
+        this.emit({ type: "plan", entries: planEntries(params.plan) });
+        return true;
+      case "thread/tokenUsage/updated":
+        this.listener.usage(this.#meter.read(fieldsOf(params.tokenUsage), this.#turn !== undefined));
+        return true;
+      case "error":
+        if (params.willRetry !== true) this.#turn?.erred(fieldsOf(params.error));
+        return false;
+      default:
+        return false;
+    }
+  }
+
+  #item(item: Fields, completed: boolean): boolean {
+    const toolCall = itemToolCall(item, completed);
+    if (toolCall) this.emit({ type: "tool", toolCall });
+    if (toolCall || item.type === "userMessage") return true;
+    if (item.type !== "agentMessage" && item.type !== "plan" && item.type !== "reasoning") return false;
+    if (!completed) return true;
+    this.#lastStreamed = undefined;
+    if (this.#streamed.delete(item.id)) return true;
+    if (item.type !== "reasoning") this.say("text", stringOf(item.text) ?? "");
+    else if (Array.isArray(item.summary)) this.say("thought", item.summary.filter(stringOf).join("\n\n"));
+    return true;
+  }
+
+  /** Sub-agents' threads share the pipe, and an earlier turn's messages may come late. */
+  #isOurs({ threadId, turnId }: Fields): boolean {
+    return threadId === this.#threadId && (this.#turn === undefined || this.#turn.owns(turnId));
+  }
+
+  #openThread(request: OpenRequest): Promise<Fields> {
+    const common = { cwd: request.cwd, config: mcpConfig(request.mcpServers), ...this.#settings.forThread() };
+    const { ephemeral } = request;
+    if (request.how === "new") return this.connection.request("thread/start", { ...common, ephemeral });
+    const threadId = request.providerSessionId;
+    const forking = request.how === "fork" ? { ephemeral, developerInstructions: request.boundary } : {};
+    return this.connection
+      .request(`thread/${request.how}`, { threadId, excludeTurns: true, ...common, ...forking })
+      .catch((error) => {
+        throw reopenError(error, threadId);
+      });
+  }
+
+  /** Adds a message to the thread's history without starting a turn. False if Codex refuses. */
+  async #inject(text: string): Promise<boolean> {
+    const items = [{ type: "message", role: "user", content: [{ type: "input_text", text }] }];
+    try {
+      await this.connection.request("thread/inject_items", { threadId: this.#threadId, items });
+      return true;
+    } catch (error) {
+      if (error instanceof Refusal) return false;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,89 @@
+import type { Setting, SettingChoices } from "../../shared/agent.ts";
+import { RepriseError } from "../../shared/errors.ts";
+import { compact, type Fields, stringOf } from "../rpc/fields.ts";
+
+/** Codex has no modes. Each of ours is an approval policy with a sandbox. */
+const MODES = {
+  default: { name: "Ask before changes", approvalPolicy: "untrusted", sandbox: "workspace-write" },
+  "read-only": { name: "Read only; ask for more", approvalPolicy: "on-request", sandbox: "read-only" },
+  "workspace-write": {
+    name: "Write in the workspace; ask for more",
+    approvalPolicy: "on-request",
+    sandbox: "workspace-write",
+  },
+  "full-access": { name: "Full access; never ask", approvalPolicy: "never", sandbox: "danger-full-access" },
+} as const;
+
+type Mode = keyof typeof MODES;
+
+const EFFORTS = ["minimal", "low", "medium", "high", "xhigh"];
+
+/** Codex takes settings with each turn, so they are held here until the next one starts. */
+export class CodexSettings {
+  readonly #readOnly: boolean;
+  #mode: Mode = "default";
+  #model: string | undefined;
+  #effort: string | undefined;
+  #thread: Fields = {};
+
+  constructor(readOnly: boolean) {
+    this.#readOnly = readOnly;
+  }
+
+  /** For starting, resuming and forking alike: a thread does not keep its sandbox. */
+  forThread(): object {
+    const { approvalPolicy, sandbox } = this.#readOnly
+      ? { approvalPolicy: "never", sandbox: "read-only" }
+      : MODES.default;
+    return { approvalPolicy, sandbox, approvalsReviewer: "user" };
+  }
+
+  opened(reply: Fields): void {
+    this.#thread = reply;
+  }
+
+  forTurn(): object {
+    const chosen = { model: this.#model, effort: this.#effort };
+    if (this.#readOnly) return chosen;
+    const { approvalPolicy, sandbox } = MODES[this.#mode];
+    const sandboxPolicy = {
+      "read-only": { type: "readOnly", networkAccess: false },
+      // As the thread began, which includes the writable roots of the user's Codex configuration.
+      "workspace-write": this.#thread.sandbox,
+      "danger-full-access": { type: "dangerFullAccess" },
+    }[sandbox];
+    return { ...chosen, approvalPolicy, sandboxPolicy };
+  }
+
+  apply(setting: Setting): void {
+    const key = setting.kind === "config" ? setting.key : setting.kind;
+    const value = String(setting.value);
+    if (key === "model") this.#model = value;
+    else if (key === "effort" || key === "reasoning_effort") this.#effort = value;
+    else if (key !== "mode") throw invalid(`Codex has no config option "${key}". It has: effort.`);
+    else if (Object.hasOwn(MODES, value)) this.#mode = value as Mode;
+    else throw invalid(`The agent has no mode "${value}". Its modes are: ${Object.keys(MODES).join(", ")}.`);
+  }
+
+  choices(): SettingChoices[] {
+    const model = this.#model ?? stringOf(this.#thread.model);
+    const effort = this.#effort ?? stringOf(this.#thread.reasoningEffort);
+    const modes = Object.entries(MODES).map(([value, { name }]) => ({ value, name }));
+    const named = (values: string[]) => values.map((value) => ({ value, name: value }));
+    return [
+      { kind: "mode", name: "Mode", current: this.#readOnly ? "read-only" : this.#mode, values: modes },
+      compact({ kind: "model", name: "Model", current: model, values: named(model ? [model] : []) }),
+      compact({
+        kind: "config",
+        key: "effort",
+        name: "Reasoning effort",
+        current: effort,
+        values: named(EFFORTS),
+      }),
+    ];
+  }
+}
+
+function invalid(message: string): RepriseError {
+  return new RepriseError("invalid-argument", message);
+}

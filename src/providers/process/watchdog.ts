@@ -1,0 +1,42 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { programPath } from "../../shared/installation.ts";
+import { outsideAnyLaunch } from "../../shared/launch-marker.ts";
+
+// The host writes the agent's pid, and a second line when the agent is gone. End of input before
+// that means that the host has died. The group is frozen first, so that the agent does no more work
+// and its children are still its children when the reaper looks.
+const SCRIPT = `
+read -r pid
+read -r released && exit
+[ -n "$pid" ] && kill -s STOP -- "-$pid"
+"$@" $pid || { [ -n "$pid" ] && kill -s KILL -- "-$pid"; }
+`;
+
+export interface Watchdog {
+  watch(pid: number): void;
+  release(): void;
+}
+
+/**
+ * Starts a shell that ends a launch when this process dies, however it dies. It must run before the
+ * agent does, and it has its own session, so that a signal to the host's group does not reach it.
+ */
+export async function startWatchdog(launchId: string): Promise<Watchdog> {
+  // On Windows, Node puts children in a job that ends with their parent.
+  if (process.platform === "win32") return { watch() {}, release() {} };
+  const reaper = [process.execPath, programPath("reaper"), launchId];
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "reprise-watchdog", ...reaper], {
+    cwd: "/",
+    env: outsideAnyLaunch({ ELECTRON_RUN_AS_NODE: "1" }),
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  await once(shell, "spawn");
+  shell.stdin.on("error", () => {});
+  shell.unref();
+  return {
+    watch: (pid) => void shell.stdin.write(`${pid}\n`),
+    release: () => void shell.stdin.end("\n\n"),
+  };
+}

@@ -1,0 +1,103 @@
+import { hasCode, messageOf, RepriseError } from "../shared/errors.ts";
+import { packageVersion } from "../shared/installation.ts";
+import { DEFAULT_LIMITS, type Limits } from "../shared/limits.ts";
+import { AcpProvider } from "./acp/acp-provider.ts";
+import type { AgentConfig } from "./agent-config.ts";
+import { type Agent, agentNames, findAgent } from "./catalogue.ts";
+import { CodexProvider } from "./codex/codex-provider.ts";
+import type { Provider, Providers } from "./port.ts";
+import { processLauncher } from "./process/launcher.ts";
+import { compact } from "./rpc/fields.ts";
+import type { AdapterOptions } from "./rpc/rpc-provider.ts";
+import type { Launcher } from "./transport.ts";
+
+export type { AgentConfig };
+
+export interface AgentListing {
+  name: string;
+  protocol: "acp" | "codex";
+  /** The command line, quoted so that `acp:` or `codex:` would take it. */
+  command: string;
+  installed: boolean;
+  path?: string;
+  /** The command that installs it. */
+  install?: string;
+  asksPermission: boolean;
+}
+
+export interface ProvidersOptions {
+  /** They add to the built-in agents, or change them field by field. */
+  agents?: Record<string, AgentConfig>;
+  launcher?: Launcher;
+  limits?: Partial<Limits>;
+}
+
+const ADAPTERS: Record<Agent["protocol"], new (options: AdapterOptions) => Provider> = {
+  acp: AcpProvider,
+  codex: CodexProvider,
+};
+
+const CLIENT = { name: "reprise", title: "Reprise", version: packageVersion() };
+
+/** Everything that touches the machine goes through the launcher. */
+export function createProviders(
+  options: ProvidersOptions = {},
+): Providers & { list(): Promise<AgentListing[]> } {
+  const { agents = {}, launcher = processLauncher } = options;
+  const limits = { ...DEFAULT_LIMITS, ...compact(options.limits ?? {}) };
+
+  return {
+    profile: (name) => findAgent(name, agents).profile,
+
+    async check(name, cwd) {
+      const agent = findAgent(name, agents);
+      await launching(agent, async () => launcher.check?.({ ...programOf(agent), cwd }));
+    },
+
+    async start({ providerId, agent: name, cwd }, listener) {
+      const agent = findAgent(name, agents);
+      const transport = await launching(agent, () =>
+        launcher.launch({ id: providerId, ...programOf(agent), cwd }),
+      );
+      return new ADAPTERS[agent.protocol]({ agent, transport, listener, limits, client: CLIENT });
+    },
+
+    async reap(providerId, identity) {
+      await launcher.reap?.(providerId, identity);
+    },
+
+    list: () => Promise.all(agentNames(agents).map((name) => listing(findAgent(name, agents), launcher))),
+  };
+}
+
+function programOf({ command, args, env }: Agent) {
+  return { command, args, env };
+}
+
+async function launching<T>({ name, install }: Agent, attempt: () => Promise<T>): Promise<T> {
+  try {
+    return await attempt();
+  } catch (error) {
+    if (hasCode(error, "agent-not-found") && install) {
+      throw new RepriseError("agent-not-found", `${error.message} Install ${name} with: ${install}`);
+    }
+    if (error instanceof RepriseError) throw error;
+    throw new RepriseError("agent-error", `The agent ${name} could not be started: ${messageOf(error)}`);
+  }
+}
+
+async function listing(agent: Agent, launcher: Launcher): Promise<AgentListing> {
+  const { name, protocol, command, args, install, profile } = agent;
+  const path = await launcher.locate?.(programOf(agent));
+  return compact({
+    name,
+    protocol,
+    command: [command, ...args]
+      .map((word) => (/^[^\s"']+$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`))
+      .join(" "),
+    installed: path !== undefined || !launcher.locate,
+    path,
+    install,
+    asksPermission: profile.asksPermission,
+  });
+}

@@ -1,0 +1,81 @@
+// Finding the JSON-RPC message in a line of an agent's output.
+import { RepriseError } from "../../shared/errors.ts";
+import { type Fields, isFields } from "./fields.ts";
+
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+
+// OSC, CSI and short escape sequences, then byte order marks and lone control characters.
+const INVISIBLE =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+  /\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-Z\\-z]|[\ufeff\0-\x08\x0b\x0c\x0e-\x1f]/g;
+
+export function withoutEscapes(text: string): string {
+  return text.replace(INVISIBLE, "");
+}
+
+/** The message that `text` is, if it is one. Throws `limit-exceeded` for JSON nested too deeply. */
+export function parseMessage(text: string, maxDepth: number): Fields | undefined {
+  if (text.charCodeAt(0) !== OPEN_BRACE) return undefined;
+  // Checked before parsing, because megabytes of brackets would exhaust the heap.
+  if (text.length > 2 * maxDepth && nestsDeeper(text, maxDepth)) {
+    throw new RepriseError(
+      "limit-exceeded",
+      `The agent sent JSON nested more than ${maxDepth} deep. Raise limits.jsonDepth to allow it.`,
+    );
+  }
+  try {
+    const value: unknown = JSON.parse(text);
+    return isFields(value) && isMessage(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For a line that is not a clean message: the part that may be one, and the visible text before it. */
+export function separateNoise(line: string): { noise: string; candidate: string } | undefined {
+  const visible = withoutEscapes(line);
+  const start = visible.search(/\{\s*"/);
+  if (start === -1) return undefined;
+  return { noise: visible.slice(0, start), candidate: visible.slice(start).trimEnd() };
+}
+
+/** A request's id as JSON text. An integer beyond 2^53 is taken from the line, as parsing rounded it. */
+export function idText(id: unknown, line: string): string {
+  if (typeof id === "number" && !Number.isSafeInteger(id)) {
+    for (const [, digits] of line.matchAll(/"id"\s*:\s*(-?\d[\d.eE+-]*)/g)) {
+      if (digits && Number(digits) === id) return digits;
+    }
+  }
+  return JSON.stringify(id);
+}
+
+// Codex leaves out `jsonrpc`, so the shape has to tell a message from a line of a JSON log.
+function isMessage(value: Fields): boolean {
+  if (typeof value.method !== "string") return "id" in value && ("result" in value || "error" in value);
+  return value.params !== undefined || value.jsonrpc === "2.0" || "id" in value || value.method.includes("/");
+}
+
+function nestsDeeper(json: string, maxDepth: number): boolean {
+  let depth = 0;
+  for (let at = 0; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(json, at);
+    else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
+    else if ((code === OPEN_BRACE || code === OPEN_BRACKET) && ++depth > maxDepth) return true;
+  }
+  return false;
+}
+
+function endOfString(json: string, opening: number): number {
+  for (let at = json.indexOf('"', opening + 1); at !== -1; at = json.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (json.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
+}
