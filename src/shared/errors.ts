@@ -42,7 +42,7 @@ export interface ErrorInfo {
   message: string;
   sessionId?: string;
   providerSessionId?: string;
-  /** Whether the provider session that a failed start had made was removed again. */
+  /** How tidying away the provider session of a failed start went. One that existed before is left alone. */
   cleanupStatus?: "succeeded" | "failed" | "not_attempted";
   /** A failure during clean-up. It never replaces the first error. */
   cleanupError?: string;

@@ -1,0 +1,186 @@
+// The conversations that this process owns.
+import type { Address } from "../../log/port.ts";
+import { isIn } from "../../machines/chart.ts";
+import type { HostTerms, Item } from "../../machines/conversation/context.ts";
+import { isErased } from "../../machines/conversation/phase.ts";
+import { delay } from "../../shared/clock.ts";
+import { hasCode, RepriseError } from "../../shared/errors.ts";
+import { chartOf, historyOf, keyOf, notFound } from "../addresses.ts";
+import { AgentSlots } from "../conversation/agent-slots.ts";
+import { Resident } from "../conversation/resident.ts";
+import { tooNew } from "../loop/records.ts";
+import type { Services } from "../services.ts";
+import { erase } from "./erase.ts";
+import { Leases } from "./leases.ts";
+import { type Holder, Presence } from "./presence.ts";
+import { Tenancy } from "./tenancy.ts";
+
+export interface HostOptions {
+  transient: boolean;
+  idleMs: number;
+  /** Finds a host for an item that this one will not run. */
+  handOver(address: Address, item: Item): Promise<void>;
+}
+
+const TICK_MS = 1000;
+/** A side cannot be resumed, so its agent is given longer than a session's. */
+const SIDE_IDLE_MS = 15 * 60_000;
+
+export class Host {
+  readonly self: Holder;
+  readonly presence: Presence;
+  readonly leases: Leases;
+  readonly #services: Services;
+  readonly #options: HostOptions;
+  readonly #slots: AgentSlots;
+  readonly #tenancies = new Map<string, Tenancy>();
+  readonly #arriving = new Map<string, Promise<Tenancy | Holder>>();
+  readonly #departing = new Set<Promise<void>>();
+  readonly #evicted = new WeakMap<Resident, number>();
+  readonly #life = new AbortController();
+  #tending = false;
+  #handOverFailure: unknown;
+
+  constructor(services: Services, options: HostOptions) {
+    this.#services = services;
+    this.#options = options;
+    this.self = { id: services.newId(), process: services.process.identity };
+    this.presence = new Presence(services, this.self.id);
+    this.leases = new Leases(services.log, this.self, this.presence);
+    this.#slots = new AgentSlots(services.limits.liveAgents, (wanted) => this.#evict(wanted));
+  }
+
+  /** Aborts when the host begins to shut down. */
+  get life(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  get load(): { conversations: number; agents: number } {
+    return { conversations: this.#tenancies.size + this.#arriving.size, agents: this.#slots.live };
+  }
+
+  local(address: Address): Tenancy | undefined {
+    const tenancy = this.#tenancies.get(keyOf(address));
+    return tenancy?.resident.actor.isHalted ? undefined : tenancy;
+  }
+
+  /** Takes the conversation on, unless a live host has it. Only `creating` accepts one with no records. */
+  async ownerOf(address: Address, creating = false): Promise<Tenancy | Holder> {
+    const key = keyOf(address);
+    for (;;) {
+      const tenancy = this.#tenancies.get(key);
+      if (tenancy && !tenancy.resident.actor.isHalted) return tenancy;
+      if (this.life.aborted) throw disposed();
+      const arriving = this.#arriving.get(key);
+      if (tenancy) await tenancy.ended.then(() => this.#forget(key, tenancy));
+      else if (arriving && creating) await arriving.catch(() => {});
+      else if (arriving) return arriving;
+      else {
+        const arrival = this.#takeOn(address, creating).finally(() => this.#arriving.delete(key));
+        this.#arriving.set(key, arrival);
+        return arrival;
+      }
+    }
+  }
+
+  /** Rejects if accepted work was left without a host. */
+  async dispose(): Promise<void> {
+    this.#life.abort();
+    await Promise.allSettled(this.#arriving.values());
+    await Promise.all([...this.#tenancies.values()].map((tenancy) => tenancy.leave()));
+    await Promise.all(this.#departing);
+    if (this.#handOverFailure) throw this.#handOverFailure;
+  }
+
+  async #takeOn(address: Address, creating: boolean): Promise<Tenancy | Holder> {
+    const version = await this.leases.acquire(address);
+    if (typeof version !== "number") return version;
+    try {
+      return this.#settle(await this.#load(address, creating), version);
+    } catch (error) {
+      // Where the log could not be read, the conversation may still need a host.
+      await this.leases
+        .release(address, version, hasCode(error, "log-unavailable") ? "vacant" : "free")
+        .catch(() => {});
+      throw error;
+    }
+  }
+
+  async #load(address: Address, creating: boolean): Promise<Resident> {
+    const { log, limits } = this.#services;
+    const history = historyOf(log, address);
+    let from = await history.head();
+    if (isErased(from.state.value) || (from.revision === 0 && from.count > 0)) {
+      // A host died while it was deleting or creating this one.
+      await erase(this.#services, address);
+      from = history.start;
+    }
+    if (from.revision === 0 && !creating) throw notFound(address);
+    if (from.machine > chartOf(address).version) throw tooNew(address, from.seq, `chart ${from.machine}`);
+    const isSide = address.kind === "side";
+    const terms: HostTerms = {
+      id: this.self.id,
+      transient: this.#options.transient && !isSide,
+      idleMs: isSide ? SIDE_IDLE_MS : this.#options.idleMs,
+      queueLimit: limits.queuedPrompts,
+    };
+    return new Resident(this.#services, this.#slots, terms, history, from);
+  }
+
+  #settle(resident: Resident, leaseVersion: number): Tenancy {
+    const { address } = resident;
+    const tenancy = new Tenancy(this.#services, this.leases, leaseVersion, resident, this.life);
+    this.#tenancies.set(keyOf(address), tenancy);
+    resident.listen({ committed: () => resident.isWarm && this.#slots.review(), halted: () => {} });
+    const departure = tenancy.ended
+      .then(async (work) => {
+        this.#forget(keyOf(address), tenancy);
+        if (work) await this.#options.handOver(address, work);
+      })
+      .catch((error) => {
+        this.#handOverFailure = error;
+      })
+      .finally(() => this.#departing.delete(departure));
+    this.#departing.add(departure);
+    if (!this.#tending) void this.#tend();
+    return tenancy;
+  }
+
+  #forget(key: string, tenancy: Tenancy): void {
+    if (this.#tenancies.get(key) === tenancy) this.#tenancies.delete(key);
+  }
+
+  async #tend(): Promise<void> {
+    this.#tending = true;
+    while (this.#tenancies.size > 0) {
+      await delay(this.#services.clock, TICK_MS, this.life);
+      if (this.life.aborted) return;
+      const tenancies = [...this.#tenancies.values()].filter(({ resident }) => !resident.actor.isHalted);
+      for (const tenancy of tenancies) tenancy.review();
+      await Promise.allSettled(tenancies.map((tenancy) => tenancy.checkOwnership()));
+    }
+    this.#tending = false;
+  }
+
+  /** Stops the agents that have been idle longest, counting those already on their way out. */
+  #evict(wanted: number): void {
+    const sessions = [...this.#tenancies.values()]
+      .map(({ resident }) => resident)
+      .filter(({ address }) => address.kind === "session");
+    const told = (resident: Resident): boolean =>
+      this.#evicted.get(resident) === resident.actor.position.revision;
+    const leaving = sessions.filter(
+      (resident) => told(resident) || isIn(resident.state.value, "live.stopping"),
+    );
+    const idle = sessions.filter((resident) => resident.isWarm && !told(resident));
+    idle.sort((one, other) => one.actor.position.at - other.actor.position.at);
+    for (const resident of idle.slice(0, Math.max(0, wanted - leaving.length))) {
+      this.#evicted.set(resident, resident.actor.position.revision);
+      resident.actor.tell({ type: "evict" }, "host");
+    }
+  }
+}
+
+export function disposed(): RepriseError {
+  return new RepriseError("disposed", "This runtime has been disposed. Create a new one.");
+}

@@ -1,0 +1,210 @@
+// The commit loop: mailbox, pure step, conditional append, and only then anything outside.
+import { appendDurably } from "../../log/append-durably.ts";
+import type { Log } from "../../log/port.ts";
+import type { BaseContext, BaseEvent } from "../../machines/chart.ts";
+import { type Clock, delay } from "../../shared/clock.ts";
+import { errorFrom, messageOf, RepriseError } from "../../shared/errors.ts";
+import type { EntryRecord, TransitionRecord } from "../../shared/records.ts";
+import { type Batch, type BatchRules, buildBatch } from "./batch.ts";
+import type { History } from "./history.ts";
+import { type Ack, EVENT_SIZE, type Letter, Mailbox } from "./mailbox.ts";
+import type { Position } from "./position.ts";
+import { FORMAT_VERSION, type RecordedCommit } from "./records.ts";
+import { Timers } from "./timers.ts";
+
+export interface ActorServices {
+  log: Log;
+  clock: Clock;
+  newId(): string;
+}
+
+/** What one kind of actor brings to the loop. */
+export interface Behaviour<Context, Event, Effect> extends BatchRules<Context, Event, Effect> {
+  /** Starts an effect of a stored step. Its result comes back through `tell`. */
+  run(effect: Effect): void;
+  committed?(commit: RecordedCommit, before: Position<Context>): void;
+  /** A deadline has passed, whether or not the log can take that in. */
+  timerFired?(name: string): void;
+  /** The actor will append nothing more: it was fenced, halted, or hit a fault of its own. */
+  halted(fault?: RepriseError): void;
+}
+
+/** The actor halted before a command's outcome was known. Its next owner can tell. */
+export class Moved extends Error {}
+
+const FULL_RETRY_MS = 500;
+
+export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect extends BaseEvent> {
+  readonly #services: ActorServices;
+  readonly #history: History<Context>;
+  readonly #behaviour: Behaviour<Context, Event, Effect>;
+  readonly #mailbox = new Mailbox<Context, Event>();
+  readonly #timers: Timers;
+  readonly #life = new AbortController();
+  readonly #epoch: number;
+  #position: Position<Context>;
+  #opening: Letter<Context, Event>[] = [];
+  #inFlight: Letter<Context, Event>[] = [];
+  #draining: Promise<void> | undefined;
+  #lastOutputAt = 0;
+
+  constructor(
+    services: ActorServices,
+    history: History<Context>,
+    from: Position<Context>,
+    behaviour: Behaviour<Context, Event, Effect>,
+  ) {
+    this.#services = services;
+    this.#history = history;
+    this.#behaviour = behaviour;
+    this.#position = from;
+    this.#epoch = from.epoch + 1;
+    this.#timers = new Timers(services.clock, (name, deadline) => {
+      this.#post({ kind: "timer", name, deadline, size: EVENT_SIZE });
+      behaviour.timerFired?.(name);
+    });
+    this.#timers.match(from.state.context.timers);
+  }
+
+  /** What is stored. Steps whose append is in flight are not in it. */
+  get position(): Position<Context> {
+    return this.#position;
+  }
+
+  get isHalted(): boolean {
+    return this.#life.signal.aborted;
+  }
+
+  get isBusy(): boolean {
+    return this.#draining !== undefined;
+  }
+
+  /** Characters waiting to be stored. */
+  get backlog(): number {
+    return this.#mailbox.size;
+  }
+
+  /** An event to go before the first one that changes anything. If none does, nothing is appended. */
+  openWith(event: Event): void {
+    this.#opening = [{ kind: "event", event, cause: "host", size: EVENT_SIZE }];
+  }
+
+  /** Resolves once the step is stored. Rejects with the chart's refusal, `log-unavailable` or `Moved`. */
+  send(event: Event, deadline: number): Promise<Ack<Context>> {
+    return new Promise((resolve, reject) => {
+      if (this.isHalted) return reject(new Moved());
+      this.#post({
+        kind: "event",
+        event,
+        cause: "command",
+        sender: { resolve, reject, deadline },
+        size: EVENT_SIZE,
+      });
+    });
+  }
+
+  /** For what has already happened: it is kept until it can be stored. */
+  tell(event: Event, cause: TransitionRecord["cause"] = "agent"): void {
+    this.#post({ kind: "event", event, cause, size: EVENT_SIZE });
+  }
+
+  write(entry: EntryRecord): void {
+    if (this.isHalted) return;
+    this.#lastOutputAt = entry.at;
+    this.#mailbox.addEntry(entry);
+    this.#draining ??= this.#drain();
+  }
+
+  /** Output that is not stored still shows that the agent is talking. */
+  noteOutput(): void {
+    this.#lastOutputAt = this.#services.clock.now();
+  }
+
+  /** Forgets the commands whose callers have given up, so that an outage does not pile them up. */
+  expireCommands(): void {
+    const now = this.#services.clock.now();
+    for (const sender of this.#mailbox.withdraw(({ deadline }) => deadline <= now)) {
+      sender.reject(
+        new RepriseError("log-unavailable", "The log did not answer in time. Nothing was stored."),
+      );
+    }
+  }
+
+  /** Resolves when the mailbox is empty and nothing is in flight. */
+  async drained(): Promise<void> {
+    while (this.#draining) await this.#draining;
+  }
+
+  halt(fault?: RepriseError): void {
+    if (this.isHalted) return;
+    this.#life.abort();
+    this.#timers.match({});
+    this.#rejectSenders(() => fault ?? new Moved());
+    this.#behaviour.halted(fault);
+  }
+
+  #post(letter: Letter<Context, Event>): void {
+    if (this.isHalted) return;
+    this.#mailbox.add(letter);
+    this.#draining ??= this.#drain();
+  }
+
+  async #drain(): Promise<void> {
+    // All that arrives in this tick, such as the lines of one read, goes into one commit.
+    await null;
+    try {
+      while (!this.#mailbox.isEmpty && !this.isHalted) await this.#commitNext();
+    } catch (error) {
+      this.halt(new RepriseError("internal", `An actor failed: ${messageOf(error)}`));
+    }
+    this.#draining = undefined;
+  }
+
+  async #commitNext(): Promise<void> {
+    const { clock, newId } = this.#services;
+    const before = this.#position;
+    this.#inFlight = this.#mailbox.take();
+    const time = { now: clock.now(), lastOutputAt: this.#lastOutputAt };
+    const batch = buildBatch(this.#behaviour, before, [...this.#opening, ...this.#inFlight], time);
+    const { records, next, effects } = batch;
+    if (records.length <= this.#opening.length) return this.#reply(batch);
+
+    const epoch = this.#epoch;
+    const commit = { format: FORMAT_VERSION, commit: newId(), epoch, records };
+    const append = { address: this.#history.address, expected: before.seq, commit };
+    const outcome = await appendDurably(this.#services, append, this.#life.signal);
+    if (this.isHalted) return;
+    if (outcome.status === "full") return this.#waitForRoom();
+    if (outcome.status !== "committed") return this.halt();
+
+    const { seq } = outcome;
+    this.#opening = [];
+    this.#position = { ...next, seq, epoch, count: before.count + 1 };
+    this.#timers.match(next.state.context.timers);
+    this.#reply(batch);
+    this.#behaviour.committed?.({ seq, epoch, records }, before);
+    for (const effect of effects) this.#behaviour.run(effect);
+  }
+
+  #reply({ replies }: Batch<Context, Effect>): void {
+    this.#inFlight = [];
+    for (const { sender, reply } of replies) {
+      if ("error" in reply) sender.reject(errorFrom(reply.error));
+      else sender.resolve({ ...reply, seq: this.#position.seq });
+    }
+  }
+
+  /** New work is refused. What has already happened waits until it can be stored. */
+  async #waitForRoom(): Promise<void> {
+    const message =
+      "The log's store is full. Free disk space or delete sessions (reprise rm), then try again.";
+    this.#rejectSenders(() => new RepriseError("log-unavailable", message));
+    if (!this.#mailbox.isEmpty) await delay(this.#services.clock, FULL_RETRY_MS, this.#life.signal);
+  }
+
+  #rejectSenders(error: () => Error): void {
+    this.#mailbox.putBack(this.#inFlight);
+    this.#inFlight = [];
+    for (const sender of this.#mailbox.withdraw(() => true)) sender.reject(error());
+  }
+}

@@ -1,0 +1,93 @@
+// Letters in, records out. Pure, so a batch that is not stored can simply be thrown away.
+import type { BaseContext, BaseEvent, Chart, ChartState, Step } from "../../machines/chart.ts";
+import { type ErrorInfo, infoOf } from "../../shared/errors.ts";
+import type { EntryRecord, LogRecord, TransitionRecord } from "../../shared/records.ts";
+import type { Ack, Letter, Sender } from "./mailbox.ts";
+import { diffContext } from "./patch.ts";
+import type { Position } from "./position.ts";
+
+export interface Batch<Context, Effect> {
+  records: LogRecord[];
+  /** The position after them, but for what only the append will tell. */
+  next: Position<Context>;
+  effects: Effect[];
+  replies: { sender: Sender<Context>; reply: Omit<Ack<Context>, "seq"> | { error: ErrorInfo } }[];
+}
+
+export interface BatchRules<Context, Event, Effect> {
+  chart: Chart<Context, Event, Effect>;
+  /** The entry as it should be stored, given the state that it arrives in. */
+  place?(entry: EntryRecord, state: ChartState<Context>): EntryRecord;
+}
+
+export function buildBatch<Context extends BaseContext, Event extends BaseEvent, Effect extends BaseEvent>(
+  { chart, place }: BatchRules<Context, Event, Effect>,
+  from: Position<Context>,
+  letters: Letter<Context, Event>[],
+  { now, lastOutputAt }: { now: number; lastOutputAt: number },
+): Batch<Context, Effect> {
+  const batch: Batch<Context, Effect> = { records: [], next: { ...from }, effects: [], replies: [] };
+  const { records, next } = batch;
+
+  const take = (event: Event, cause: TransitionRecord["cause"]): Step<Context, Effect> => {
+    const step = chart.step(next.state, { ...event, at: now });
+    if (step.outcome !== "taken") return step;
+    const { effects, announced } = step;
+    const { changed, spliced } = diffContext(next.state.context, step.next.context);
+    next.state = step.next;
+    next.phase = chart.phase(step.next);
+    next.machine = chart.version;
+    next.imported = false;
+    records.push({
+      kind: "transition",
+      at: now,
+      revision: ++next.revision,
+      machine: chart.version,
+      cause,
+      event,
+      state: step.next.value,
+      phase: next.phase,
+      changed,
+      spliced,
+      effects: effects.length > 0 ? effects : undefined,
+      announced: announced.length > 0 ? announced : undefined,
+    });
+    for (const effect of effects) batch.effects.push(effect);
+    return step;
+  };
+
+  const answer = (
+    event: Event,
+    cause: TransitionRecord["cause"],
+  ): (typeof batch.replies)[number]["reply"] => {
+    try {
+      const step = take(event, cause);
+      if (step.outcome === "refused") return { error: step.error };
+      return {
+        revision: next.revision,
+        state: next.state,
+        announced: step.outcome === "taken" ? step.announced : [],
+      };
+    } catch (error) {
+      // A command that the chart cannot digest must not take the actor down.
+      return { error: infoOf(error) };
+    }
+  };
+
+  for (const letter of letters) {
+    if (letter.kind === "entry") {
+      records.push(place?.(letter.entry, next.state) ?? letter.entry);
+    } else if (letter.kind === "timer") {
+      // A timer that was moved or cleared while it waited in the mailbox no longer counts.
+      if (next.state.context.timers[letter.name] !== letter.deadline) continue;
+      take({ type: `timer.${letter.name}`, lastOutputAt } as BaseEvent as Event, "timer");
+    } else if (letter.sender) {
+      batch.replies.push({ sender: letter.sender, reply: answer(letter.event, letter.cause) });
+    } else {
+      take(letter.event, letter.cause);
+    }
+  }
+  next.at = records.at(-1)?.at ?? next.at;
+  next.index = records.length - 1;
+  return batch;
+}

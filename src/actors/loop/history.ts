@@ -1,0 +1,128 @@
+// Reading one actor's log. Checkpoints only shorten the read: without them every answer is the same.
+import type { Address, Log, Stored } from "../../log/port.ts";
+import { RepriseError } from "../../shared/errors.ts";
+import { Fold, type Position } from "./position.ts";
+import { FORMAT_VERSION, openCommit, type RecordedCommit } from "./records.ts";
+
+/** Checkpoint `n` is the last commit boundary before revision `n * SPACING`. */
+export const SPACING = 64;
+
+export class History<Context> {
+  readonly address: Address;
+  readonly start: Position<Context>;
+  readonly #log: Log;
+
+  constructor(log: Log, address: Address, start: Position<Context>) {
+    this.#log = log;
+    this.address = address;
+    this.start = start;
+  }
+
+  async *commits(after: number, through?: number): AsyncGenerator<Iterable<RecordedCommit>> {
+    if (through !== undefined && through <= after) return;
+    for await (const batch of this.#log.read(this.address, { after, through })) yield opened(batch);
+  }
+
+  async head(): Promise<Position<Context>> {
+    const [saved, last] = await Promise.all([this.#cached(this.#key("head")), this.#log.last(this.address)]);
+    const lastSeq = last?.seq ?? 0;
+    // A checkpoint beyond the end is newer than our look at the end, or belongs to a log that is gone.
+    if (saved && saved.seq > lastSeq) return this.catchUp(saved);
+    return this.#foldTo(saved ?? this.start, lastSeq);
+  }
+
+  async catchUp(from: Position<Context>): Promise<Position<Context>> {
+    const lastSeq = (await this.#log.last(this.address))?.seq ?? 0;
+    return this.#foldTo(from.seq <= lastSeq ? from : this.start, lastSeq);
+  }
+
+  /** The position just after a transition. `visit` sees the commits from `from` on, cut at that point. */
+  async at(
+    revision: number,
+    from?: Position<Context>,
+    visit?: (commit: RecordedCommit) => void,
+  ): Promise<Position<Context>> {
+    const [start, beyond] = await Promise.all([
+      from ?? this.before(revision),
+      this.#cached(this.indexKey(`${slotOf(revision) + 2}`)),
+    ]);
+    const fold = new Fold(this.address, start);
+    const through = beyond && beyond.revision >= revision ? beyond.seq : undefined;
+    for await (const batch of this.commits(start.seq, through)) {
+      for (const commit of batch) {
+        const folded = fold.add(commit, revision);
+        visit?.(
+          folded === commit.records.length ? commit : { ...commit, records: commit.records.slice(0, folded) },
+        );
+        if (fold.position.revision === revision) return fold.position;
+      }
+    }
+    const message = `There is no revision ${revision}. Use 1 to ${fold.position.revision}.`;
+    throw new RepriseError("revision-not-found", message, { sessionId: this.address.id });
+  }
+
+  /** A commit boundary before `revision`, as near as the checkpoints allow. */
+  async before(revision: number): Promise<Position<Context>> {
+    // Heavy contexts are saved only at slots divisible by a power of two, so those are tried next.
+    for (let slot = slotOf(revision); slot > 0; slot &= slot - 1) {
+      const saved = await this.#cached(this.indexKey(`${slot}`));
+      if (saved) return saved;
+    }
+    return this.start;
+  }
+
+  saveHead(position: Position<Context>): Promise<void> {
+    return this.#save(this.#key("head"), position);
+  }
+
+  saveCheckpoint(slot: number, position: Position<Context>): Promise<void> {
+    return this.#save(this.indexKey(`${slot}`), position);
+  }
+
+  async forgetCaches(): Promise<void> {
+    if (this.address.scope === "side") return;
+    await Promise.all([this.#log.cache.delete(this.#key("head")), this.#log.cache.clear(this.#key("index"))]);
+  }
+
+  /** The cache key of something that is derived from this log, and must go when it does. */
+  indexKey(name: string): string {
+    return `${this.#key("index")}.${name}`;
+  }
+
+  #key(what: "head" | "index"): string {
+    return `${what}.${this.address.kind}.${this.address.id}`;
+  }
+
+  async #foldTo(from: Position<Context>, through: number): Promise<Position<Context>> {
+    if (from.seq === through) return from;
+    const fold = new Fold(this.address, from);
+    for await (const batch of this.commits(from.seq, through)) {
+      for (const commit of batch) fold.add(commit);
+    }
+    return fold.position;
+  }
+
+  async #save(key: string, position: Position<Context>): Promise<void> {
+    // A side leaves nothing on disk, and a cache that cannot be written is only a slower cache.
+    if (this.address.scope === "side") return;
+    await this.#log.cache.put(key, { format: FORMAT_VERSION, position }).catch(() => {});
+  }
+
+  async #cached(key: string): Promise<Position<Context> | undefined> {
+    return this.address.scope === "side" ? undefined : savedPosition((await this.#log.cache.get(key))?.value);
+  }
+}
+
+const slotOf = (revision: number): number => Math.max(0, Math.min(Math.floor(revision / SPACING), 2 ** 30));
+
+export function savedPosition<Context>(value: unknown): Position<Context> | undefined {
+  const saved = value as { format?: number; position?: Partial<Position<Context>> } | null | undefined;
+  const usable =
+    saved?.format === FORMAT_VERSION && typeof saved.position?.seq === "number" && saved.position.state;
+  return usable ? (saved.position as Position<Context>) : undefined;
+}
+
+/** One at a time, so that what comes before a damaged message can still be read. */
+function* opened(batch: Stored[]): Generator<RecordedCommit> {
+  for (const stored of batch) yield openCommit(stored);
+}

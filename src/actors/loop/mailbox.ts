@@ -1,0 +1,110 @@
+import type { ChartState } from "../../machines/chart.ts";
+import type { Announcement } from "../../shared/events.ts";
+import type { EntryRecord, TransitionRecord } from "../../shared/records.ts";
+
+/** How things stood just after an event, once that is stored. */
+export interface Ack<Context> {
+  seq: number;
+  revision: number;
+  state: ChartState<Context>;
+  announced: Announcement[];
+}
+
+export interface Sender<Context> {
+  resolve(ack: Ack<Context>): void;
+  reject(error: Error): void;
+  /** When the caller stops waiting. */
+  deadline: number;
+}
+
+export type Letter<Context, Event> = { size: number } & (
+  | { kind: "event"; event: Event; cause: TransitionRecord["cause"]; sender?: Sender<Context> }
+  | { kind: "timer"; name: string; deadline: number }
+  | { kind: "entry"; entry: EntryRecord }
+);
+
+// Sizes are in characters. At three bytes each, a full batch stays under NATS's 1 MiB.
+const LONGEST_TEXT = 128 * 1024;
+const BATCH_SIZE = 160 * 1024;
+const ENTRY_OVERHEAD = 64;
+export const EVENT_SIZE = 1024;
+
+/** What waits for the next commit. Text that arrives while one is in flight is joined into one record. */
+export class Mailbox<Context, Event> {
+  #letters: Letter<Context, Event>[] = [];
+  #size = 0;
+
+  get size(): number {
+    return this.#size;
+  }
+
+  get isEmpty(): boolean {
+    return this.#letters.length === 0;
+  }
+
+  add(letter: Letter<Context, Event>): void {
+    this.#letters.push(letter);
+    this.#size += letter.size;
+  }
+
+  addEntry(entry: EntryRecord): void {
+    if (entry.kind !== "output" || (entry.type !== "text" && entry.type !== "thought")) {
+      this.add({ kind: "entry", entry, size: JSON.stringify(entry).length });
+      return;
+    }
+    const last = this.#letters.at(-1);
+    const { type, turnId, text } = entry;
+    if (last?.kind === "entry" && last.size + text.length <= LONGEST_TEXT) {
+      const open = last.entry;
+      if (open.kind === "output" && open.type === type && open.turnId === turnId) {
+        open.text += text;
+        last.size += text.length;
+        this.#size += text.length;
+        return;
+      }
+    }
+    for (const piece of pieces(text)) {
+      this.add({ kind: "entry", entry: { ...entry, text: piece }, size: piece.length + ENTRY_OVERHEAD });
+    }
+  }
+
+  /** The letters for one commit: at least one, however large. */
+  take(): Letter<Context, Event>[] {
+    let count = 0;
+    let size = 0;
+    for (const letter of this.#letters) {
+      if (count > 0 && size + letter.size > BATCH_SIZE) break;
+      count++;
+      size += letter.size;
+    }
+    this.#size -= size;
+    return this.#letters.splice(0, count);
+  }
+
+  putBack(letters: Letter<Context, Event>[]): void {
+    this.#letters = [...letters, ...this.#letters];
+    for (const { size } of letters) this.#size += size;
+  }
+
+  /** Takes out the letters of the senders that `unwanted` picks, and returns those senders. */
+  withdraw(unwanted: (sender: Sender<Context>) => boolean): Sender<Context>[] {
+    const senders: Sender<Context>[] = [];
+    this.#letters = this.#letters.filter((letter) => {
+      if (letter.kind !== "event" || !letter.sender || !unwanted(letter.sender)) return true;
+      senders.push(letter.sender);
+      this.#size -= letter.size;
+      return false;
+    });
+    return senders;
+  }
+}
+
+function* pieces(text: string): Generator<string> {
+  for (let start = 0; start < text.length; ) {
+    let end = Math.min(start + LONGEST_TEXT, text.length);
+    // Half of a surrogate pair cannot be stored as UTF-8.
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    yield text.slice(start, end);
+    start = end;
+  }
+}

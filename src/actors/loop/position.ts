@@ -1,0 +1,99 @@
+// Replay: folding recorded state. It never runs a chart, so it keeps working when the charts change.
+import type { Address } from "../../log/port.ts";
+import type { ChartState } from "../../machines/chart.ts";
+import { messageOf } from "../../shared/errors.ts";
+import type { LogRecord } from "../../shared/records.ts";
+import { applyPatch } from "./patch.ts";
+import { damaged, type RecordedCommit } from "./records.ts";
+
+/** An actor's log folded up to some record. */
+export interface Position<Context> {
+  /** The last commit folded, and the last record of it. */
+  seq: number;
+  index: number;
+  /** Commits folded. */
+  count: number;
+  epoch: number;
+  /** 0 until the actor has been created. */
+  revision: number;
+  at: number;
+  phase: string;
+  /** The version of the chart that took the last step. */
+  machine: number;
+  /** The records came from a file, and no host has taken a step since. */
+  imported: boolean;
+  state: ChartState<Context>;
+}
+
+export function startOf<Context>(chart: {
+  initial: ChartState<Context>;
+  version: number;
+}): Position<Context> {
+  const { initial: state, version: machine } = chart;
+  return {
+    seq: 0,
+    index: 0,
+    count: 0,
+    epoch: 0,
+    revision: 0,
+    at: 0,
+    phase: "idle",
+    machine,
+    imported: false,
+    state,
+  };
+}
+
+export class Fold<Context> {
+  readonly #address: Address;
+  readonly #owned = new WeakSet<object>();
+  readonly #now: Position<Context>;
+
+  constructor(address: Address, from: Position<Context>) {
+    this.#address = address;
+    this.#now = { ...from, state: { value: from.state.value, context: { ...from.state.context } } };
+  }
+
+  /** Changes with each further record. */
+  get position(): Position<Context> {
+    return this.#now;
+  }
+
+  /** Folds a commit, or only its records through `revision`. Returns how many records that were. */
+  add({ seq, epoch, records }: RecordedCommit, revision = Number.POSITIVE_INFINITY): number {
+    const now = this.#now;
+    if (epoch < now.epoch) throw damaged(this.#address, seq, `has epoch ${epoch} after epoch ${now.epoch}`);
+    now.seq = seq;
+    now.epoch = epoch;
+    now.count++;
+    let folded = 0;
+    for (const record of records) {
+      now.index = folded++;
+      this.#addRecord(record);
+      if (now.revision >= revision) break;
+    }
+    return folded;
+  }
+
+  #addRecord(record: LogRecord): void {
+    const now = this.#now;
+    if (record.kind === "imported") now.imported = true;
+    else now.at = record.at;
+    if (record.kind !== "transition") return;
+    try {
+      if (record.revision !== now.revision + 1) throw new Error(`it follows revision ${now.revision}`);
+      applyPatch(now.state.context as Record<string, unknown>, record, this.#owned);
+    } catch (error) {
+      throw damaged(
+        this.#address,
+        now.seq,
+        `cannot be replayed at revision ${record.revision}: ${messageOf(error)}`,
+      );
+    }
+    now.revision = record.revision;
+    now.phase = record.phase;
+    now.machine = record.machine;
+    now.imported = false;
+    now.state.value = record.state;
+  }
+}

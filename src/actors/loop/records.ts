@@ -1,0 +1,81 @@
+// The stored format. docs/log-format.md describes it for readers in other languages.
+import type { Address, Stored } from "../../log/port.ts";
+import { RepriseError } from "../../shared/errors.ts";
+import type { LogRecord } from "../../shared/records.ts";
+
+export const FORMAT_VERSION = 1;
+
+/** One append, as read back. */
+export interface RecordedCommit {
+  seq: number;
+  /** Rises by one with each host that takes the actor over. */
+  epoch: number;
+  records: LogRecord[];
+}
+
+/** Checks a stored message, and throws `session-damaged` for one that this version cannot read. */
+export function openCommit({ address, seq, commit }: Stored): RecordedCommit {
+  const { format, epoch, records } = commit ?? { commit: "" };
+  if (typeof format === "number" && format > FORMAT_VERSION) {
+    throw tooNew(address, seq, `format ${format}`);
+  }
+  if (
+    format === FORMAT_VERSION &&
+    typeof epoch === "number" &&
+    Array.isArray(records) &&
+    records.every(isRecord)
+  ) {
+    return { seq, epoch, records };
+  }
+  throw damaged(address, seq, "is not a Reprise commit");
+}
+
+export function tooNew(address: Address, seq: number, version: string): RepriseError {
+  return setAside(address, seq, `was written by a newer Reprise (${version}). Upgrade Reprise to use it.`);
+}
+
+export function damaged(address: Address, seq: number, cause: string): RepriseError {
+  return setAside(
+    address,
+    seq,
+    `${cause}. Earlier revisions still replay and fork; deleting it with force removes it.`,
+  );
+}
+
+function setAside({ kind, id }: Address, seq: number, rest: string): RepriseError {
+  const message = `The ${kind} ${id} is set aside: its message ${seq} ${rest}`;
+  return new RepriseError("session-damaged", message, { sessionId: id });
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+const isListOfObjects = (value: unknown): boolean =>
+  value === undefined || (Array.isArray(value) && value.every(isObject));
+
+function isRecord(record: unknown): record is LogRecord {
+  if (!isObject(record) || typeof record.at !== "number") return false;
+  switch (record.kind) {
+    case "output":
+      if (record.type === "tool") return isObject(record.toolCall);
+      return record.type === "text" || record.type === "thought"
+        ? typeof record.text === "string"
+        : typeof record.type === "string";
+    case "transition":
+      return (
+        typeof record.revision === "number" &&
+        typeof record.machine === "number" &&
+        typeof record.phase === "string" &&
+        isObject(record.event) &&
+        (typeof record.state === "string" || isObject(record.state)) &&
+        isObject(record.changed) &&
+        isListOfObjects(record.announced) &&
+        isListOfObjects(record.effects)
+      );
+    case "inherited":
+      return isObject(record.turn);
+    default:
+      return record.kind === "diagnostic" || record.kind === "imported";
+  }
+}

@@ -1,0 +1,142 @@
+// The only contact between the charts and the rest: a pure step from plain data to plain data.
+import {
+  type ActionFunction,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  enqueueActions,
+  initialTransition,
+  transition,
+} from "xstate";
+import type { ErrorCode, ErrorInfo } from "../shared/errors.ts";
+import type { Announcement, StateValue } from "../shared/events.ts";
+
+export interface BaseContext {
+  /** Absolute deadlines by name. The actor sends `timer.<name>` when one passes. */
+  timers: Record<string, number>;
+}
+
+export interface BaseEvent {
+  type: string;
+}
+
+/** One event for each of several types that carry the same fields. */
+export type Each<Type extends string, Fields = unknown> = Type extends unknown
+  ? { type: Type } & Fields
+  : never;
+
+/** Charts have no clock: the time arrives with each event. */
+export type Timed<Event> = Event & { at: number };
+
+export interface ChartState<Context> {
+  value: StateValue;
+  context: Context;
+}
+
+/** What an action makes of an event. A refusal voids the whole step. */
+export interface Decision<Context, Effect> {
+  set?: Partial<Context>;
+  /** Work for the actor, to be started only once the step is stored. */
+  effects?: Effect[];
+  announce?: Announcement[];
+  refuse?: ErrorInfo;
+}
+
+export type Step<Context, Effect> =
+  | { outcome: "taken"; next: ChartState<Context>; effects: Effect[]; announced: Announcement[] }
+  | { outcome: "refused"; error: ErrorInfo }
+  /** The event means nothing in this state, as a late reply does. */
+  | { outcome: "ignored" };
+
+export interface Chart<Context, Event, Effect> {
+  /** Raised whenever the same event in the same state gives another result. */
+  readonly version: number;
+  readonly machine: AnyStateMachine;
+  readonly initial: ChartState<Context>;
+  step(state: ChartState<Context>, event: Timed<Event>): Step<Context, Effect>;
+  phase(state: ChartState<Context>): string;
+}
+
+export function refuse(code: ErrorCode, message: string): { refuse: ErrorInfo } {
+  return { refuse: { code, message } };
+}
+
+/** The timers with one of them set, or removed when there is no deadline. */
+export function withTimer({ timers }: BaseContext, name: string, deadline?: number): BaseContext["timers"] {
+  const { [name]: current, ...others } = timers;
+  if (deadline === current) return timers;
+  return deadline === undefined ? others : { ...others, [name]: deadline };
+}
+
+type Action<Context extends BaseContext, On extends BaseEvent, Event extends BaseEvent> = ActionFunction<
+  Context,
+  On,
+  Event,
+  undefined,
+  never,
+  never,
+  never,
+  never,
+  never
+>;
+
+/** Gives `act`, which makes a chart's action out of a pure function that returns a decision. */
+export function actionsOf<Context extends BaseContext, Event extends BaseEvent, Effect>() {
+  return <On extends Event>(
+    decide: (context: Context, event: On) => Decision<Context, Effect>,
+  ): Action<Context, On, Event> =>
+    enqueueActions<Context, On, undefined, Event, never, never, never, never, never>(
+      ({ context, event, enqueue }) => {
+        const { set, ...told } = decide(context, event);
+        if (set) enqueue.assign(() => set);
+        // Nothing implements this action: `transition` hands it back, and `step` reads it as data.
+        if (told.effects || told.announce || told.refuse) enqueue({ type: "decided", params: told } as never);
+      },
+    );
+}
+
+export function defineChart<Context extends BaseContext, Event extends BaseEvent, Effect>(
+  machine: AnyStateMachine,
+  { version, phase }: Pick<Chart<Context, Event, Effect>, "version" | "phase">,
+): Chart<Context, Event, Effect> {
+  // Resolving a state costs as much as a step, so the snapshot behind each result is remembered.
+  const snapshots = new WeakMap<ChartState<Context>, AnyMachineSnapshot>();
+  const plain = (snapshot: AnyMachineSnapshot): ChartState<Context> => {
+    const state = { value: snapshot.value as StateValue, context: snapshot.context as Context };
+    snapshots.set(state, snapshot);
+    return state;
+  };
+  return {
+    version,
+    machine,
+    phase,
+    initial: plain(initialTransition(machine)[0]),
+    step(state, event) {
+      const before = snapshots.get(state) ?? machine.resolveState(state);
+      const [after, actions] = transition(machine, before, event);
+      if (after.status === "error") throw after.error;
+      if (after === before && actions.length === 0) return { outcome: "ignored" };
+      const effects: Effect[] = [];
+      const announced: Announcement[] = [];
+      for (const action of actions) {
+        const decision = action.params as Decision<Context, Effect>;
+        if (decision.refuse) return { outcome: "refused", error: decision.refuse };
+        for (const effect of decision.effects ?? []) effects.push(effect);
+        for (const announcement of decision.announce ?? []) announced.push(announcement);
+      }
+      return { outcome: "taken", next: plain(after), effects, announced };
+    },
+  };
+}
+
+/** Whether the state, or one of its children, is at a dotted path such as `turn.cancelling`. */
+export function isIn(value: StateValue, path: string): boolean {
+  const full = statePath(value);
+  return full === path || full.startsWith(`${path}.`);
+}
+
+export function statePath(value: StateValue): string {
+  if (typeof value === "string") return value;
+  return Object.entries(value)
+    .map(([parent, child]) => `${parent}.${statePath(child)}`)
+    .join();
+}

@@ -1,0 +1,185 @@
+// What a session or a side remembers. Plain data, and small: output is never in it.
+import type { AgentCapabilities, AgentProfile, Setting, SettingChoices } from "../../shared/agent.ts";
+import type { PermissionOption, Question, ToolKind, Usage } from "../../shared/content.ts";
+import type { ErrorInfo } from "../../shared/errors.ts";
+import type {
+  ApprovalPolicy,
+  Denial,
+  ForkOrigin,
+  SideCapabilities,
+  StoredPrompt,
+  TurnEnd,
+} from "../../shared/session.ts";
+import type { BaseContext } from "../chart.ts";
+
+export interface Item {
+  id: string;
+  prompt: StoredPrompt;
+  acceptedAt: number;
+  /** In place of the session's policy, for this turn. */
+  approve?: ApprovalPolicy;
+  timeoutMs?: number;
+  /** The host of a caller who waits for the answer. Such an item runs even while the inbox is paused. */
+  waiter?: string;
+}
+
+export interface OpenRequest {
+  id: string;
+  /** The provider's name for it. */
+  handle: number;
+  title: string;
+  kind?: ToolKind;
+  toolCallId: string;
+  options: PermissionOption[];
+  questions?: Question[];
+}
+
+export interface PendingSetting {
+  setting: Setting;
+  /** `restore`: in force before this start. `create` and `change`: asked for, and not yet accepted. */
+  reason: "restore" | "create" | "change";
+}
+
+export interface ProviderSession {
+  id: string;
+  /** An adopted one existed before Reprise knew of it, and is never deleted. */
+  source: "created" | "forked" | "adopted";
+  prompted: boolean;
+}
+
+export interface HostTerms {
+  id: string;
+  /** A transient host, such as one CLI command, runs only the turns that it waits for itself. */
+  transient: boolean;
+  idleMs: number;
+  queueLimit: number;
+}
+
+export interface SideTerms {
+  parentId: string;
+  requestId: string;
+  /** Tells the model where the inherited history ends. */
+  boundary: string;
+  /** The parent had no turn running, so a stored copy of its provider session is whole. */
+  parentQuiet: boolean;
+  required: (keyof SideCapabilities)[];
+}
+
+export interface Definition {
+  id: string;
+  /** Tells this session from any other that had, or will have, the same id. */
+  incarnation: string;
+  name: string | null;
+  agent: string;
+  cwd: string;
+  approve: ApprovalPolicy;
+  /** Names the owner-only file that holds the MCP servers. */
+  secrets: string | null;
+  origin: ForkOrigin | null;
+  side: SideTerms | null;
+  providerSession: ProviderSession | null;
+  /** The provider session to copy at the first start. */
+  forkFrom: string | null;
+  /** Names the blob with the history to hand over, where the agent cannot copy it. */
+  handover: string | null;
+}
+
+export interface Conversation extends BaseContext, Definition {
+  createdAt: number;
+  title: string | null;
+  visible: boolean;
+  imported: boolean;
+  /** Null once the host has said that it leaves. */
+  host: HostTerms | null;
+  /** What to become once the agent has stopped. `forget` deletes ours and leaves the agent's. */
+  ending: "close" | "delete" | "forget" | null;
+  interrupted: boolean;
+
+  inbox: Item[];
+  /** A `halt` (cancel, crash, failed start) ends when the inbox empties; a `user` pause does not. */
+  paused: "user" | "halt" | null;
+  /** Sent into the running turn, with no word yet of whether they arrived. */
+  steering: Item[];
+
+  turn: Item | null;
+  turnCount: number;
+  /** The turn's prompt may have reached the agent, so it must never be sent again. */
+  sent: boolean;
+  /** How the turn will end. The first verdict stands. */
+  verdict: Pick<TurnEnd, "status" | "stopReason" | "error"> | null;
+  turnUsage: Usage;
+  denied: Denial[];
+  requests: OpenRequest[];
+  requestCount: number;
+  usage: Usage;
+  /** The agent's running cost when it was last reported. */
+  costSeen: number;
+
+  launches: number;
+  profile: AgentProfile | null;
+  capabilities: AgentCapabilities | null;
+  /** Set from the launch until the agent is ready or gone. */
+  starting: boolean;
+  /** This start made the provider session, so a failed start takes it away again. */
+  fresh: boolean;
+  openAttempts: number;
+  boundaryDelivered: boolean;
+  settings: Setting[];
+  toApply: PendingSetting[];
+  choices: SettingChoices[];
+  /** Why the start, or the deletion, failed. Reported when the process is gone. */
+  failure: ErrorInfo | null;
+}
+
+export const UNBORN: Conversation = {
+  id: "",
+  incarnation: "",
+  name: null,
+  agent: "",
+  cwd: "",
+  approve: "reads",
+  secrets: null,
+  origin: null,
+  side: null,
+  providerSession: null,
+  forkFrom: null,
+  handover: null,
+  createdAt: 0,
+  title: null,
+  visible: true,
+  imported: false,
+  host: null,
+  ending: null,
+  interrupted: false,
+  inbox: [],
+  paused: null,
+  steering: [],
+  turn: null,
+  turnCount: 0,
+  sent: false,
+  verdict: null,
+  turnUsage: {},
+  denied: [],
+  requests: [],
+  requestCount: 0,
+  usage: {},
+  costSeen: 0,
+  launches: 0,
+  profile: null,
+  capabilities: null,
+  starting: false,
+  fresh: false,
+  openAttempts: 0,
+  boundaryDelivered: false,
+  settings: [],
+  toApply: [],
+  choices: [],
+  failure: null,
+  timers: {},
+};
+
+/** For the states that only a ready agent can reach. */
+export function profileOf({ profile }: Conversation): AgentProfile {
+  if (!profile) throw new Error("The agent's profile is used before the agent is ready.");
+  return profile;
+}

@@ -1,0 +1,83 @@
+import type { AgentCapabilities, AgentProfile, Setting, SettingChoices } from "../../shared/agent.ts";
+import type { Answer, Ask, Usage } from "../../shared/content.ts";
+import type { ErrorInfo } from "../../shared/errors.ts";
+import type { StoredPrompt } from "../../shared/session.ts";
+import { actionsOf, type Decision, type Each, type Timed } from "../chart.ts";
+import type { Conversation, Definition, HostTerms, Item } from "./context.ts";
+
+/** What callers ask for. `incarnation` keeps a stale handle from reaching a later holder of the id. */
+export type Command = { incarnation?: string } & (
+  | { type: "configure"; settings: Setting[]; start: boolean }
+  | { type: "describe"; title?: string | null; visible?: boolean }
+  | { type: "inbox.add"; item: Omit<Item, "acceptedAt">; steer: boolean; key?: string; digest?: string }
+  | { type: "inbox.edit"; itemId: string; prompt: StoredPrompt }
+  | { type: "inbox.move"; itemId: string; toIndex: number }
+  | { type: "inbox.drop"; itemId: string }
+  | { type: "inbox.steer"; itemId: string }
+  | { type: "inbox.claim"; itemIds: string[]; waiter: string }
+  | { type: "inbox.pause" }
+  | { type: "inbox.resume" }
+  /** With `turnId`, only that turn, whether it runs or waits. `force` does not wait for the agent. */
+  | { type: "cancel"; turnId?: string; force?: boolean; timedOut?: boolean }
+  | { type: "answer"; requestId: string; answer: Answer }
+  | { type: "close" }
+  | { type: "delete" }
+);
+
+type HostEvent =
+  | { type: "create"; definition: Definition; settings: Setting[]; host: HostTerms }
+  /** A host takes over. In any state but a resting one, the host before it died. */
+  | { type: "activated"; host: HostTerms; imported: boolean }
+  | { type: "leave" }
+  /** Another session needs this one's place among the live agents. */
+  | { type: "evict" };
+
+type AgentEvent =
+  | { type: "agent.ready"; profile: AgentProfile; capabilities: AgentCapabilities }
+  | { type: "agent.asked"; handle: number; ask: Ask }
+  | { type: "agent.withdrew"; handle: number }
+  | { type: "agent.usage"; usage: Usage }
+  | { type: "agent.modeChanged"; mode: string }
+  | Each<"agent.stuck" | "agent.exited", { error: ErrorInfo }>
+  | {
+      type: "open.done";
+      providerSessionId: string;
+      choices: SettingChoices[];
+      replays: boolean;
+      boundaryDelivered: boolean;
+    }
+  | { type: "setting.done"; choices: SettingChoices[] }
+  | { type: "prompt.done"; stopReason?: string }
+  | { type: "steer.done"; itemId: string; turnId: string; delivered: boolean }
+  | { type: "steer.failed"; itemId: string; error: ErrorInfo }
+  | Each<"discard.done" | "release.done">
+  | Each<
+      "open.failed" | "setting.failed" | "prompt.failed" | "discard.failed" | "release.failed",
+      { error: ErrorInfo }
+    >;
+
+type TimerEvent = Each<
+  "timer.step" | "timer.quiet" | "timer.turn" | "timer.idle" | "timer.purge",
+  { lastOutputAt: number }
+>;
+
+export type ConversationEvent = Command | HostEvent | AgentEvent | TimerEvent;
+
+export type ConversationEffect =
+  | { type: "launch" | "reap"; launch: number }
+  | { type: "open"; how: "new" }
+  | { type: "open"; how: "resume" | "fork"; providerSessionId: string }
+  | { type: "apply"; setting: Setting }
+  /** `handover` names the blob that goes before the prompt; `boundary` adds the side's boundary. */
+  | { type: "prompt"; turnId: string; prompt: StoredPrompt; handover?: string; boundary: boolean }
+  | { type: "steer"; itemId: string; prompt: StoredPrompt }
+  | { type: "cancel" | "release" }
+  | { type: "answer"; handle: number; answer: Answer }
+  | { type: "discard"; providerSessionId: string }
+  | { type: "stop"; force: boolean };
+
+export type Event = Timed<ConversationEvent>;
+export type On<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+export type Decided = Decision<Conversation, ConversationEffect>;
+
+export const act = actionsOf<Conversation, Event, ConversationEffect>();

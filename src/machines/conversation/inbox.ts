@@ -1,0 +1,112 @@
+// The queue of prompts. It is part of the chart, so taking an item and starting its turn are one step.
+import type { AgentCapabilities } from "../../shared/agent.ts";
+import type { ErrorInfo } from "../../shared/errors.ts";
+import type { StoredPrompt } from "../../shared/session.ts";
+import { refuse } from "../chart.ts";
+import type { Conversation, HostTerms, Item } from "./context.ts";
+import type { Decided, On } from "./events.ts";
+
+/** The item whose turn is next, whichever host would run it. */
+export function nextItem({ inbox, paused, ending }: Conversation): Item | undefined {
+  if (ending) return undefined;
+  return paused ? inbox.find((item) => item.waiter) : inbox[0];
+}
+
+export function runsOn(host: HostTerms | null, item: Item | undefined): boolean {
+  return host !== null && item !== undefined && (!host.transient || item.waiter === host.id);
+}
+
+export function unsupportedContent(
+  { attachments = [] }: StoredPrompt,
+  capabilities: AgentCapabilities | null,
+): ErrorInfo | undefined {
+  const refused = attachments.find(
+    ({ type }) => capabilities && (type === "image" || type === "audio") && !capabilities[type],
+  );
+  if (!refused) return undefined;
+  const message = `This agent does not take ${refused.type} input. Send the prompt without ${refused.name ?? "it"}.`;
+  return { code: "unsupported", message };
+}
+
+export function accept(context: Conversation, event: On<"inbox.add">): Decided {
+  const { inbox, host, capabilities } = context;
+  const { item, key, digest, at } = event;
+  if (context.ending === "delete") return refuse("session-not-found", "The session is being deleted.");
+  if (host && inbox.length >= host.queueLimit) {
+    const advice = "Let some run, drop some, or raise the limit queuedPrompts.";
+    return refuse("limit-exceeded", `The inbox already holds ${inbox.length} prompts. ${advice}`);
+  }
+  const unsupported = unsupportedContent(item.prompt, capabilities);
+  if (unsupported) return { refuse: unsupported };
+  return {
+    set: { inbox: [...inbox, { ...item, acceptedAt: at }] },
+    announce: [{ type: "accepted", itemId: item.id, key, digest }],
+  };
+}
+
+export function edit(context: Conversation, { itemId, prompt }: On<"inbox.edit">): Decided {
+  return withItem(context, itemId, (item, index) => {
+    // An edit changes the words and keeps what was attached.
+    const { attachments, attachmentsBlob } = item.prompt;
+    const edited = { ...item, prompt: { ...prompt, attachments, attachmentsBlob } };
+    return { set: { inbox: context.inbox.with(index, edited) } };
+  });
+}
+
+export function move(context: Conversation, { itemId, toIndex }: On<"inbox.move">): Decided {
+  const last = context.inbox.length - 1;
+  return withItem(context, itemId, (item, index) =>
+    toIndex > last
+      ? refuse("invalid-argument", `Position ${toIndex} is outside the inbox. Use 0 to ${last}.`)
+      : { set: { inbox: context.inbox.toSpliced(index, 1).toSpliced(toIndex, 0, item) } },
+  );
+}
+
+export function drop(context: Conversation, { itemId }: On<"inbox.drop">): Decided {
+  return dropItem(context, itemId, { code: "aborted", message: "The prompt was dropped before it ran." });
+}
+
+export function dropItem(context: Conversation, itemId: string, error: ErrorInfo): Decided {
+  return withItem(context, itemId, (_, index) => ({
+    set: { inbox: context.inbox.toSpliced(index, 1) },
+    announce: [{ type: "dropped", itemId, error }],
+  }));
+}
+
+export function claim({ inbox }: Conversation, { itemIds, waiter }: On<"inbox.claim">): Decided {
+  const claimed = new Set(itemIds);
+  const unclaimed = (item: Item): boolean => claimed.has(item.id) && item.waiter !== waiter;
+  if (!inbox.some(unclaimed)) return {};
+  return { set: { inbox: inbox.map((item) => (unclaimed(item) ? { ...item, waiter } : item)) } };
+}
+
+export function pause({ paused }: Conversation): Decided {
+  return paused === "user" ? {} : { set: { paused: "user" }, announce: [{ type: "paused" }] };
+}
+
+export function resume({ paused }: Conversation): Decided {
+  return paused ? { set: { paused: null }, announce: [{ type: "resumed" }] } : {};
+}
+
+/** After a cancel, a crash or a failed start, what is queued waits for someone to look. */
+export function halt({ inbox, paused }: Conversation): Decided {
+  return inbox.length === 0 ? {} : { set: { paused: paused ?? "halt" }, announce: [{ type: "paused" }] };
+}
+
+export function forgetWaiters(inbox: Item[], gone: (waiter: string) => boolean): Item[] {
+  const abandoned = ({ waiter }: Item): boolean => waiter !== undefined && gone(waiter);
+  return inbox.some(abandoned)
+    ? inbox.map((item) => (abandoned(item) ? { ...item, waiter: undefined } : item))
+    : inbox;
+}
+
+export function withItem(
+  { inbox }: Conversation,
+  itemId: string,
+  decide: (item: Item, index: number) => Decided,
+): Decided {
+  const index = inbox.findIndex((item) => item.id === itemId);
+  const item = inbox[index];
+  if (item) return decide(item, index);
+  return refuse("item-not-found", `The inbox holds no item ${itemId}. It may have started or been dropped.`);
+}

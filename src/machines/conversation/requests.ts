@@ -1,0 +1,125 @@
+// Permission requests and questions: answered by the policy or by a user, and never left open.
+import type { Answer, Ask, PermissionOption, ToolKind } from "../../shared/content.ts";
+import type { Announcement } from "../../shared/events.ts";
+import type { ApprovalPolicy, RequestResolution } from "../../shared/session.ts";
+import { refuse } from "../chart.ts";
+import type { Conversation, OpenRequest } from "./context.ts";
+import type { Decided, On } from "./events.ts";
+
+const READING_KINDS: (ToolKind | undefined)[] = ["read", "search", "think"];
+const MOST_OPEN_REQUESTS = 256;
+const LONGEST_TITLE = 500;
+const CANCELLED: Answer = { type: "cancelled" };
+
+export function receiveRequest(context: Conversation, { handle, ask }: On<"agent.asked">): Decided {
+  const { turn, requests, verdict, sent } = context;
+  if (!turn || !sent || verdict || requests.length >= MOST_OPEN_REQUESTS) {
+    return { effects: [{ type: "answer", handle, answer: CANCELLED }] };
+  }
+  const requestCount = context.requestCount + 1;
+  const requestId = `r${requestCount}`;
+  const { id: toolCallId, kind } = ask.toolCall;
+  const title = (ask.toolCall.title ?? toolCallId).slice(0, LONGEST_TITLE).toWellFormed();
+  const policy = turn.approve ?? context.approve;
+  const asked: Announcement = {
+    type: "permission",
+    turnId: turn.id,
+    requestId,
+    pending: policy === "ask",
+    ...ask,
+  };
+  if (policy === "ask") {
+    const { options, questions } = ask;
+    const request = { id: requestId, handle, title, kind, toolCallId, options, questions };
+    return { set: { requestCount, requests: [...requests, request] }, announce: [asked] };
+  }
+  const option = chooseOption(policy, ask);
+  const answer: Answer = option ? { type: "option", optionId: option.id } : CANCELLED;
+  const allowed = option?.kind === "allow_once";
+  return {
+    set: { requestCount, denied: allowed ? context.denied : [...context.denied, { requestId, title, kind }] },
+    effects: [{ type: "answer", handle, answer }],
+    announce: [asked, answered(context, requestId, { ...resolutionOf(answer), by: "policy" })],
+  };
+}
+
+/** By kind, never by id or order. A policy allows once or not at all, and a denial never allows. */
+function chooseOption(policy: ApprovalPolicy, { toolCall, options }: Ask): PermissionOption | undefined {
+  const allows = policy === "all" || (policy === "reads" && READING_KINDS.includes(toolCall.kind));
+  const ofKind = (kind: PermissionOption["kind"]) => options.find((option) => option.kind === kind);
+  return (allows ? ofKind("allow_once") : undefined) ?? ofKind("reject_once") ?? ofKind("reject_always");
+}
+
+export function answerRequest(context: Conversation, { requestId, answer }: On<"answer">): Decided {
+  const request = context.requests.find(({ id }) => id === requestId);
+  if (!request) {
+    const number = Number(/^r([1-9]\d*)$/.exec(requestId)?.[1]);
+    if (number <= context.requestCount) {
+      return refuse("request-settled", `Request ${requestId} was already answered, cancelled or expired.`);
+    }
+    const open = context.requests.map(({ id }) => id).join(", ") || "none";
+    return refuse("request-not-found", `This session has no request ${requestId}. Open requests: ${open}.`);
+  }
+  const fitted = inOwnTerms(request, answer);
+  if (typeof fitted === "string") return refuse("invalid-argument", fitted);
+  return {
+    set: { requests: context.requests.filter((other) => other !== request) },
+    effects: [{ type: "answer", handle: request.handle, answer: fitted }],
+    announce: [answered(context, requestId, { ...resolutionOf(fitted), by: "user" })],
+  };
+}
+
+/** The answer in the request's own terms, or why it does not fit. An option's kind may stand for its id. */
+function inOwnTerms({ id, options, questions }: OpenRequest, answer: Answer): Answer | string {
+  if (answer.type === "cancelled") return answer;
+  if (questions) {
+    const [only, ...more] = questions;
+    if (answer.type === "answers") return answer;
+    if (only && more.length === 0) return { type: "answers", answers: { [only.id]: [answer.optionId] } };
+    return `Request ${id} asks several questions. Give answers for: ${questions.map((q) => q.id).join(", ")}.`;
+  }
+  const wanted = answer.type === "option" ? answer.optionId : undefined;
+  const option = options.find((one) => one.id === wanted) ?? options.find((one) => one.kind === wanted);
+  if (option) return { type: "option", optionId: option.id };
+  return `Request ${id} takes one of these options: ${options.map((one) => one.id).join(", ")}.`;
+}
+
+export function withdrawRequest(context: Conversation, { handle }: On<"agent.withdrew">): Decided {
+  const request = context.requests.find((open) => open.handle === handle);
+  if (!request) return {};
+  return {
+    set: { requests: context.requests.filter((other) => other !== request) },
+    announce: [answered(context, request.id, { outcome: "expired" })],
+  };
+}
+
+export function cancelRequests(context: Conversation): Decided {
+  const effects = context.requests.map(({ handle }) => ({
+    type: "answer" as const,
+    handle,
+    answer: CANCELLED,
+  }));
+  return effects.length === 0 ? {} : { ...closeAll(context, "cancelled"), effects };
+}
+
+/** For when there is no agent left to tell. */
+export function expireRequests(context: Conversation): Decided {
+  return context.requests.length === 0 ? {} : closeAll(context, "expired");
+}
+
+function closeAll(context: Conversation, outcome: RequestResolution["outcome"]): Decided {
+  return {
+    set: { requests: [] },
+    announce: context.requests.map(({ id }) => answered(context, id, { outcome })),
+  };
+}
+
+function resolutionOf(answer: Answer): RequestResolution {
+  if (answer.type === "cancelled") return { outcome: "cancelled" };
+  const { type: _, ...given } = answer;
+  return { outcome: "answered", ...given };
+}
+
+function answered({ turn }: Conversation, requestId: string, resolution: RequestResolution): Announcement {
+  return { type: "answered", turnId: turn?.id ?? "", requestId, ...resolution };
+}

@@ -1,0 +1,61 @@
+// What a side can promise, and what becomes of it at the end.
+import type { AgentCapabilities } from "../../shared/agent.ts";
+import type { ErrorInfo } from "../../shared/errors.ts";
+import type { SideCapabilities } from "../../shared/session.ts";
+import { withTimer } from "../chart.ts";
+import type { Conversation } from "./context.ts";
+import type { Decided, Event } from "./events.ts";
+
+const KEPT_FOR_MS = 15 * 60_000;
+
+export const SIDE_EXPIRED: ErrorInfo = {
+  code: "side-expired",
+  message: "This side has ended. Open a new one.",
+};
+
+/** Unknown capabilities promise nothing. */
+export function sideCapabilities(
+  agent: AgentCapabilities | null,
+  { asksPermission, providerFork }: { asksPermission: boolean; providerFork: boolean },
+): SideCapabilities {
+  return {
+    supported: true,
+    activeSourceTurn: true,
+    ephemeral: agent?.fork === "ephemeral" || agent?.delete === true,
+    hideInheritedTurns: true,
+    modelBoundaryInjected: true,
+    readOnlyEnforced: asksPermission,
+    providerFork,
+  };
+}
+
+export function capabilitiesOfSide({
+  capabilities,
+  profile,
+  providerSession,
+}: Conversation): SideCapabilities {
+  return sideCapabilities(capabilities, {
+    asksPermission: profile?.asksPermission ?? false,
+    providerFork: providerSession?.source === "forked",
+  });
+}
+
+export function unmetRequirement(
+  agent: string,
+  required: (keyof SideCapabilities)[],
+  offered: SideCapabilities,
+): ErrorInfo | undefined {
+  const unmet = required.filter((name) => !offered[name]);
+  if (unmet.length === 0) return undefined;
+  return {
+    code: "side-unsupported",
+    message: `A side on ${agent} cannot promise ${unmet.join(", ")}. Ask without that.`,
+  };
+}
+
+export function expire(context: Conversation, { at }: Event): Decided {
+  return {
+    set: { inbox: [], ending: null, timers: withTimer(context, "purge", at + KEPT_FOR_MS) },
+    announce: context.inbox.map(({ id }) => ({ type: "dropped", itemId: id, error: SIDE_EXPIRED })),
+  };
+}

@@ -1,0 +1,118 @@
+// From no process to an agent that is ready for a prompt.
+import type { ErrorInfo } from "../../shared/errors.ts";
+import { withTimer } from "../chart.ts";
+import { type Conversation, type ProviderSession, profileOf } from "./context.ts";
+import type { ConversationEffect, Decided, Event, On } from "./events.ts";
+import { unsupportedContent } from "./inbox.ts";
+import { settingError, withoutRefused } from "./settings.ts";
+import { capabilitiesOfSide, unmetRequirement } from "./side-terms.ts";
+
+export function launch(context: Conversation): Decided {
+  const launches = context.launches + 1;
+  return {
+    set: { launches, starting: true, interrupted: false, fresh: false, openAttempts: 0 },
+    effects: [{ type: "launch", launch: launches }],
+  };
+}
+
+export function agentReady(context: Conversation, { profile, capabilities }: On<"agent.ready">): Decided {
+  const { side, forkFrom } = context;
+  // A side may use a stored copy only if that is whole and can be deleted afterwards.
+  const traceless = capabilities.fork === "ephemeral" || (capabilities.delete && side?.parentQuiet);
+  const forks = capabilities.fork !== "none" && (!side || traceless);
+  return {
+    set: {
+      profile,
+      capabilities,
+      costSeen: profile.costPerProcess ? 0 : context.costSeen,
+      forkFrom: forks ? forkFrom : null,
+    },
+  };
+}
+
+export function openSession(context: Conversation, { at }: Event): Decided {
+  const { providerSession, forkFrom } = context;
+  let effect: ConversationEffect = { type: "open", how: "new" };
+  if (providerSession) effect = { type: "open", how: "resume", providerSessionId: providerSession.id };
+  else if (forkFrom) effect = { type: "open", how: "fork", providerSessionId: forkFrom };
+  return {
+    set: {
+      openAttempts: context.openAttempts + 1,
+      timers: withTimer(context, "step", at + profileOf(context).requestTimeoutMs),
+    },
+    effects: [effect],
+  };
+}
+
+export function sessionOpened(context: Conversation, event: On<"open.done">): Decided {
+  const { providerSessionId: id, choices, boundaryDelivered } = event;
+  const known = context.providerSession;
+  const made: ProviderSession = { id, source: context.forkFrom ? "forked" : "created", prompted: false };
+  return {
+    set: {
+      providerSession: known ? { ...known, id } : made,
+      fresh: !known,
+      forkFrom: null,
+      choices,
+      boundaryDelivered,
+    },
+  };
+}
+
+/** Follows `sessionOpened`: what was asked for before the agent's abilities were known is checked now. */
+export function checkPromises(context: Conversation): Decided {
+  const { turn, side, agent, capabilities } = context;
+  const failure =
+    (turn && unsupportedContent(turn.prompt, capabilities)) ??
+    (side && unmetRequirement(agent, side.required, capabilitiesOfSide(context)));
+  return failure ? { set: { failure } } : {};
+}
+
+export function mayRetryOpen(context: Conversation, { code }: ErrorInfo): boolean {
+  return code === "session-busy" && context.openAttempts < profileOf(context).retry.attempts;
+}
+
+export function waitToRetry(context: Conversation, { at }: Event): Decided {
+  return { set: { timers: withTimer(context, "step", at + profileOf(context).retry.delayMs) } };
+}
+
+/** True only where a new provider session loses nothing: the log can supply all that the old one knew. */
+export function mayStartAfresh(context: Conversation, { code }: ErrorInfo): boolean {
+  const { providerSession: known, forkFrom } = context;
+  if (!known) return forkFrom !== null && code !== "agent-exited" && code !== "auth-required";
+  if (code !== "resume-rejected" || known.prompted || known.source === "adopted") return false;
+  return (
+    known.source === "forked" || profileOf(context).forgetsUnusedSessions || !context.capabilities?.resume
+  );
+}
+
+export function startAfresh(): Decided {
+  return { set: { providerSession: null, forkFrom: null } };
+}
+
+export function openFailed(context: Conversation, { error }: On<"open.failed">): Decided {
+  if (error.code !== "resume-rejected") return { set: { failure: error } };
+  const advice = `To carry the conversation on from the log, fork it: reprise fork ${context.name ?? context.id}`;
+  return { set: { failure: { ...error, message: `${error.message} ${advice}` } } };
+}
+
+export function settingFailed(context: Conversation, { error }: On<"setting.failed">): Decided {
+  const failure = settingError(context, error);
+  return {
+    set: { failure, toApply: failure.code === "initial-config" ? withoutRefused(context) : context.toApply },
+  };
+}
+
+export function requestTimedOut(context: Conversation): Decided {
+  const seconds = profileOf(context).requestTimeoutMs / 1000;
+  const message = `The agent did not answer within ${seconds} s. Run it by hand to see whether it waits for a login.`;
+  return { set: { failure: { code: "agent-timeout", message } } };
+}
+
+export function settingTimedOut(context: Conversation): Decided {
+  return { set: { ...requestTimedOut(context).set, toApply: withoutRefused(context) } };
+}
+
+export function started(): Decided {
+  return { set: { starting: false, fresh: false }, announce: [{ type: "configured" }] };
+}

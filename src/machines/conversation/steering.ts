@@ -1,0 +1,65 @@
+// Adding to a turn while it runs.
+import type { ErrorInfo } from "../../shared/errors.ts";
+import { refuse } from "../chart.ts";
+import type { Conversation } from "./context.ts";
+import type { Decided, On } from "./events.ts";
+import { withItem } from "./inbox.ts";
+
+function canSteer({ sent, verdict, capabilities }: Conversation): boolean {
+  return sent && verdict === null && capabilities?.steer === true;
+}
+
+/** Follows `accept`. A steer that cannot join the turn stays queued as an ordinary follow-up. */
+export function steerOnArrival(context: Conversation, { item, steer }: On<"inbox.add">): Decided {
+  return steer && canSteer(context) ? send(context, item.id) : {};
+}
+
+export function steerQueued(context: Conversation, { itemId }: On<"inbox.steer">): Decided {
+  if (canSteer(context)) return send(context, itemId);
+  const cause = context.capabilities?.steer ? "No turn is running" : "This agent cannot be steered";
+  return withItem(context, itemId, () => refuse("unsupported", `${cause}, so the prompt stays queued.`));
+}
+
+function send(context: Conversation, itemId: string): Decided {
+  return withItem(context, itemId, (item, index) => ({
+    set: { inbox: context.inbox.toSpliced(index, 1), steering: [...context.steering, item] },
+    effects: [{ type: "steer", itemId, prompt: item.prompt }],
+  }));
+}
+
+export function steerDone(context: Conversation, event: On<"steer.done">): Decided {
+  const item = context.steering.find(({ id }) => id === event.itemId);
+  if (!item) return {};
+  const steering = context.steering.filter((other) => other !== item);
+  if (event.delivered) {
+    return {
+      set: { steering },
+      announce: [{ type: "steered", itemId: item.id, turnId: event.turnId, prompt: item.prompt }],
+    };
+  }
+  const { inbox } = context;
+  const place = inbox.findIndex(({ acceptedAt }) => acceptedAt > item.acceptedAt);
+  return { set: { steering, inbox: inbox.toSpliced(place < 0 ? inbox.length : place, 0, item) } };
+}
+
+/** A steer that errors may still have arrived, so it is reported and never sent again. */
+export function steerFailed({ steering }: Conversation, { itemId, error }: On<"steer.failed">): Decided {
+  if (!steering.some(({ id }) => id === itemId)) return {};
+  return {
+    set: { steering: steering.filter(({ id }) => id !== itemId) },
+    announce: [{ type: "dropped", itemId, error }],
+  };
+}
+
+const UNCONFIRMED: ErrorInfo = {
+  code: "interrupted",
+  message: "The agent did not confirm this steer. It may have arrived, so it is not sent again.",
+};
+
+export function abandonSteers({ steering }: Conversation): Decided {
+  if (steering.length === 0) return {};
+  return {
+    set: { steering: [] },
+    announce: steering.map(({ id }) => ({ type: "dropped", itemId: id, error: UNCONFIRMED })),
+  };
+}

@@ -1,0 +1,101 @@
+// From a running agent to none, however that comes about.
+import type { ErrorInfo } from "../../shared/errors.ts";
+import type { Announcement } from "../../shared/events.ts";
+import { withTimer } from "../chart.ts";
+import { type Conversation, profileOf } from "./context.ts";
+import type { Decided, Event, On } from "./events.ts";
+import { halt } from "./inbox.ts";
+
+const START_ABANDONED: ErrorInfo = { code: "aborted", message: "The agent was stopped before it was ready." };
+
+/** Whether the agent holds a provider session of ours that should not outlive this process. */
+export function mustDiscard(context: Conversation): boolean {
+  const { providerSession, capabilities, side, ending, fresh, failure, imported } = context;
+  if (!providerSession || providerSession.source === "adopted" || !capabilities?.delete) return false;
+  if (side) return capabilities.fork !== "ephemeral";
+  return (ending === "delete" && !imported) || (fresh && failure !== null);
+}
+
+export function discard(context: Conversation, { at }: Event): Decided {
+  return {
+    set: {
+      // An agent launched only to delete its session has not failed to start.
+      starting: context.starting && context.ending !== "delete",
+      timers: withTimer(context, "step", at + profileOf(context).requestTimeoutMs),
+    },
+    effects: [{ type: "discard", providerSessionId: context.providerSession?.id ?? "" }],
+  };
+}
+
+export function discarded({ failure, providerSession }: Conversation): Decided {
+  return {
+    set: {
+      providerSession: null,
+      failure: failure && { ...failure, providerSessionId: providerSession?.id },
+    },
+  };
+}
+
+export function discardFailed(context: Conversation, event: On<"discard.failed" | "timer.step">): Decided {
+  const cause = "error" in event ? event.error.message : "The agent did not answer.";
+  if (context.ending !== "delete") return cleanupFailed(context, cause);
+  const message = `The agent did not delete its session, so nothing was deleted. ${cause} Delete with force to remove only Reprise's records.`;
+  return { set: { ending: null, failure: { code: "delete-refused", message } } };
+}
+
+export function release(context: Conversation, { at }: Event): Decided {
+  return {
+    set: { timers: withTimer(context, "step", at + profileOf(context).stopGraceMs) },
+    effects: [{ type: "release" }],
+  };
+}
+
+export function releaseFailed(context: Conversation, { error }: On<"release.failed">): Decided {
+  return cleanupFailed(context, error.message);
+}
+
+function cleanupFailed({ failure }: Conversation, cleanupError: string): Decided {
+  if (failure) return { set: { failure: { cleanupError, ...failure } } };
+  return { announce: [{ type: "warning", message: `The agent did not close its session: ${cleanupError}` }] };
+}
+
+export function reportStuck(_: Conversation, { error }: On<"agent.stuck">): Decided {
+  return { announce: [{ type: "stopped", error }] };
+}
+
+/** Tells those who waited for the start why there is no agent. Runs before the turn is judged and ended. */
+export function explainFailedStart(context: Conversation, event: On<"agent.exited">): Decided {
+  const { failure, verdict, turn, ending, host, fresh } = context;
+  if (failure?.code === "delete-refused" || (!context.starting && !failure)) return {};
+  const abandoned = verdict !== null || ending === "close" || host === null;
+  const cause = failure ?? (abandoned ? START_ABANDONED : event.error);
+  const error: ErrorInfo = {
+    stderr: event.error.stderr,
+    providerSessionId: context.providerSession?.id,
+    ...cause,
+    sessionId: context.id,
+  };
+  if (error.code === "initial-config") {
+    error.cleanupStatus = !fresh ? "not_attempted" : error.cleanupError ? "failed" : "succeeded";
+  }
+  // What is queued would fail the same way, one prompt after another.
+  const halted = abandoned || error.code === "unsupported" ? {} : halt(context);
+  const configured: Announcement = { type: "configured", error };
+  return {
+    set: {
+      ...halted.set,
+      verdict: verdict ?? (turn && { status: "failed", error }),
+      // An agent that cannot be started cannot delete its session; that must not keep ours for ever.
+      ending: ending === "delete" && !abandoned ? "forget" : ending,
+    },
+    announce: [configured, ...(halted.announce ?? [])],
+  };
+}
+
+export function agentGone({ failure }: Conversation): Decided {
+  const error = failure?.code === "delete-refused" ? failure : undefined;
+  return {
+    set: { starting: false, fresh: false, failure: null, timers: {} },
+    announce: [{ type: "stopped", error }],
+  };
+}

@@ -1,0 +1,135 @@
+// One turn, from the inbox to its end.
+import type { ErrorInfo } from "../../shared/errors.ts";
+import type { Announcement } from "../../shared/events.ts";
+import { withTimer } from "../chart.ts";
+import { type Conversation, profileOf } from "./context.ts";
+import type { Decided, Event, On } from "./events.ts";
+import { dropItem, halt, nextItem, runsOn } from "./inbox.ts";
+
+const CUT_SHORT: Record<string, string> = {
+  refusal: "The agent refused to go on (refusal). Rephrase the prompt.",
+  max_tokens: "The agent ran out of tokens (max_tokens). Ask it to continue.",
+  max_turn_requests:
+    "The agent used all its model requests for one turn (max_turn_requests). Ask it to continue.",
+};
+
+const TIMED_OUT: ErrorInfo = { code: "timeout", message: "The turn did not end within its timeout." };
+
+export function takeItem(context: Conversation, { at }: Event): Decided {
+  const item = nextItem(context);
+  if (!item || !runsOn(context.host, item)) return {};
+  // A caller who waits has been waiting since acceptance; other items get their time once they start.
+  const deadline =
+    item.timeoutMs === undefined ? undefined : (item.waiter ? item.acceptedAt : at) + item.timeoutMs;
+  return {
+    set: {
+      inbox: context.inbox.filter((other) => other !== item),
+      turn: item,
+      turnCount: context.turnCount + 1,
+      timers: withTimer(context, "turn", deadline),
+    },
+    announce: [{ type: "turn", turnId: item.id, prompt: item.prompt }],
+  };
+}
+
+export function sendPrompt(context: Conversation): Decided {
+  const { turn, providerSession, side } = context;
+  if (!turn || !providerSession) return {};
+  const handover = providerSession.source === "created" ? (context.handover ?? undefined) : undefined;
+  const boundary = side !== null && !context.boundaryDelivered;
+  const unbound = !profileOf(context).asksPermission && (turn.approve ?? context.approve) !== "all";
+  const message = `${context.agent} acts without asking, so no approval policy binds it.`;
+  return {
+    set: { sent: true, providerSession: { ...providerSession, prompted: true } },
+    effects: [{ type: "prompt", turnId: turn.id, prompt: turn.prompt, handover, boundary }],
+    announce: unbound ? [{ type: "warning", turnId: turn.id, message }] : [],
+  };
+}
+
+/** The first verdict stands: a cancelled turn stays `aborted` even if the agent answers `end_turn`. */
+export function judge(
+  { turn, verdict }: Conversation,
+  judged: NonNullable<Conversation["verdict"]>,
+): Decided {
+  return turn && !verdict ? { set: { verdict: judged } } : {};
+}
+
+export function promptDone(context: Conversation, { stopReason }: On<"prompt.done">): Decided {
+  if (context.verdict) return { set: { verdict: { ...context.verdict, stopReason } } };
+  if (stopReason === "cancelled") {
+    const error: ErrorInfo = { code: "aborted", message: "The agent cancelled the turn." };
+    return judge(context, { status: "aborted", stopReason, error });
+  }
+  const message = stopReason !== undefined && Object.hasOwn(CUT_SHORT, stopReason) && CUT_SHORT[stopReason];
+  if (message)
+    return judge(context, { status: "failed", stopReason, error: { code: "agent-stopped", message } });
+  // Some agents forget a prompt that did not complete, so the history goes along until one has.
+  return { set: { verdict: { status: "completed", stopReason }, handover: null, boundaryDelivered: true } };
+}
+
+export function failTurn(context: Conversation, { error }: On<"prompt.failed" | "agent.exited">): Decided {
+  return judge(context, { status: "failed", error });
+}
+
+export function timeOut(context: Conversation): Decided {
+  return {
+    set: {
+      ...judge(context, { status: "timeout", error: TIMED_OUT }).set,
+      timers: withTimer(context, "turn"),
+    },
+  };
+}
+
+export function abortTurn(context: Conversation, message: string): Decided {
+  return judge(context, { status: "aborted", error: { code: "aborted", message } });
+}
+
+/** Cancelling when nothing runs succeeds and changes nothing. */
+export function cancel(context: Conversation, { turnId, timedOut }: On<"cancel">): Decided {
+  const { turn, inbox } = context;
+  if (turnId !== undefined && inbox.some(({ id }) => id === turnId)) {
+    const cancelled: ErrorInfo = { code: "aborted", message: "The prompt was cancelled before it ran." };
+    return dropItem(context, turnId, timedOut ? TIMED_OUT : cancelled);
+  }
+  if (!turn || (turnId !== undefined && turnId !== turn.id)) return {};
+  if (timedOut) return timeOut(context);
+  const { set, announce } = halt(context);
+  const aborted = abortTurn(context, "The turn was cancelled.").set;
+  return set || aborted ? { set: { ...set, ...aborted }, announce } : {};
+}
+
+export const NO_TURN = {
+  turn: null,
+  sent: false,
+  verdict: null,
+  turnUsage: {},
+  denied: [],
+} satisfies Partial<Conversation>;
+
+export function endTurn(context: Conversation): Decided {
+  const { turn, verdict, turnUsage: usage, denied } = context;
+  if (!turn || !verdict) return {};
+  const providerSessionId = context.providerSession?.id ?? verdict.error?.providerSessionId;
+  const ended: Announcement = {
+    type: "turn_end",
+    turnId: turn.id,
+    ...verdict,
+    providerSessionId,
+    usage,
+    denied,
+  };
+  return { set: { ...NO_TURN, timers: withTimer(context, "turn") }, announce: [ended] };
+}
+
+/** Draining and settling both wait for silence, up to a cap. */
+export function awaitQuiet(context: Conversation, { at }: Event): Decided {
+  const { drain, stopGraceMs } = profileOf(context);
+  const { quietMs, capMs } = drain;
+  // A steer's reply may trail the turn's too, even where output cannot.
+  const longestMs = context.steering.length > 0 ? Math.max(capMs, stopGraceMs) : capMs;
+  return { set: { timers: { ...context.timers, quiet: at + quietMs, step: at + longestMs } } };
+}
+
+export function extendQuiet(context: Conversation, { lastOutputAt }: On<"timer.quiet">): Decided {
+  return { set: { timers: withTimer(context, "quiet", lastOutputAt + profileOf(context).drain.quietMs) } };
+}

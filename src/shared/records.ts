@@ -1,0 +1,38 @@
+import type { Output } from "./content.ts";
+import type { Announcement, StateValue } from "./events.ts";
+import type { PastTurn } from "./session.ts";
+
+/** `[start, deleteCount, items]`, as in `Array.prototype.splice`. */
+export type Splice = [number, number, unknown[]];
+
+/** One step of a chart. `event`, `changed`, `spliced` and `effects` are the chart's own, and diagnostic. */
+export interface TransitionRecord {
+  kind: "transition";
+  at: number;
+  revision: number;
+  /** The version of the chart that took the step. */
+  machine: number;
+  cause: "command" | "agent" | "timer" | "host";
+  event: { type: string };
+  state: StateValue;
+  phase: string;
+  /** Context keys with their new values. */
+  changed: Record<string, unknown>;
+  /** Context keys that hold lists, with their edits, so that a record does not grow with a list. */
+  spliced?: Record<string, Splice[]>;
+  effects?: { type: string }[];
+  announced?: Announcement[];
+}
+
+/** What is stored beside transitions. It does not step the chart or move the revision. */
+export type EntryRecord = { at: number } & (
+  | ({ kind: "output"; turnId?: string } & Output)
+  /** A turn that a fork took over from its parent. */
+  | { kind: "inherited"; turn: PastTurn }
+  /** What an agent's process wrote outside its protocol. */
+  | { kind: "diagnostic"; stream: "stdout" | "stderr"; text: string }
+  /** The records before this one came from a file. */
+  | { kind: "imported" }
+);
+
+export type LogRecord = TransitionRecord | EntryRecord;

@@ -1,0 +1,116 @@
+// The vocabulary of a session, shared by the charts, the log format and the public API.
+import type { Ask, Attachment, PlanEntry, ToolCall, ToolKind, Usage } from "./content.ts";
+import type { ErrorInfo } from "./errors.ts";
+
+export type Phase = "idle" | "executing" | "finishing" | "interrupted" | "closed";
+
+/** How permission requests are answered. `ask` leaves them open for a person or a program. */
+export type ApprovalPolicy = "all" | "reads" | "none" | "ask";
+
+export type TurnStatus = "completed" | "failed" | "timeout" | "aborted" | "interrupted";
+
+/** A skill or command named in a prompt. Reprise keeps it for the client and does not act on it. */
+export interface Invocation {
+  name: string;
+  kind: string;
+  offset: number;
+}
+
+export interface PromptBody {
+  text: string;
+  /** What a client shows in place of `text`. */
+  display?: string;
+  invocations?: Invocation[];
+}
+
+export interface AttachmentSummary {
+  type: Attachment["type"];
+  name?: string;
+}
+
+/** A prompt as records hold it. Whatever is large lives in a blob, so that records stay small. */
+export interface StoredPrompt extends PromptBody {
+  /** Names the blob with the whole `PromptBody`; `text` is then only its beginning. */
+  bodyBlob?: string;
+  attachments?: AttachmentSummary[];
+  attachmentsBlob?: string;
+}
+
+/** A permission request that the approval policy turned down. */
+export interface Denial {
+  requestId: string;
+  title: string;
+  kind?: ToolKind;
+}
+
+export interface TurnEnd {
+  status: TurnStatus;
+  stopReason?: string;
+  /** Present unless the turn completed. */
+  error?: ErrorInfo;
+  providerSessionId?: string;
+  usage: Usage;
+  denied: Denial[];
+}
+
+export interface RequestResolution {
+  outcome: "answered" | "cancelled" | "expired";
+  by?: "policy" | "user";
+  optionId?: string;
+  answers?: Record<string, string[]>;
+}
+
+/** Where a fork came from. */
+export interface ForkOrigin {
+  sessionId: string;
+  revision: number;
+  /** `provider`: the agent copied its own session. `transcript`: it was handed one built from the log. */
+  method: "provider" | "transcript";
+  /** What the new agent was not given, in sentences. */
+  omitted: string[];
+}
+
+export interface SideCapabilities {
+  supported: boolean;
+  /** It can be opened while the parent's turn runs, and sees that turn's prompt. */
+  activeSourceTurn: boolean;
+  /** The agent keeps nothing of it afterwards. */
+  ephemeral: boolean;
+  hideInheritedTurns: boolean;
+  /** The model is told where the inherited history ends. */
+  modelBoundaryInjected: boolean;
+  /** The agent asks before it changes anything, so a refusal holds. */
+  readOnlyEnforced: boolean;
+  /** The history is the agent's own, rather than a transcript built from the log. */
+  providerFork: boolean;
+}
+
+/** One step of an answer. Adjacent text is joined, and a tool call stands once, as last seen. */
+export type TurnPart =
+  | { type: "text" | "thought"; text: string }
+  | { type: "tool"; toolCall: ToolCall }
+  | { type: "plan"; entries: PlanEntry[] }
+  | { type: "steer"; text: string }
+  | ({ type: "permission"; requestId: string; resolution?: RequestResolution } & Ask);
+
+export interface PastTurn extends Partial<Omit<TurnEnd, "status">> {
+  id: string;
+  prompt: string;
+  display?: string;
+  invocations?: Invocation[];
+  attachments?: AttachmentSummary[];
+  /** The text of the answer. */
+  output: string;
+  /** The whole answer in order, with thoughts and tool calls. */
+  parts: TurnPart[];
+  status: TurnStatus | "running";
+  startedAt: number;
+  endedAt?: number;
+  /** The revisions at which it began and ended. A turn inherited by a fork has neither. */
+  revision?: number;
+  endRevision?: number;
+  inherited?: true;
+}
+
+/** What has become of an accepted prompt so far. `steering`: sent into the running turn, and not confirmed yet. */
+export type ItemStatus = "queued" | "running" | "steering" | "steered" | "dropped" | TurnStatus;
