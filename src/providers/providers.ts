@@ -93,7 +93,7 @@ async function listing(agent: Agent, launcher: Launcher): Promise<AgentListing> 
     name,
     protocol,
     command: [command, ...args]
-      .map((word) => (/^[^\s"']+$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`))
+      .map((word) => (/^[^\s"']*[^\s"'\\]$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`))
       .join(" "),
     installed: path !== undefined || !launcher.locate,
     path,

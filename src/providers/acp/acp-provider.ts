@@ -193,10 +193,10 @@ export class AcpProvider extends RpcProvider implements Provider {
 
     const before = this.#settings.mode;
     this.#settings.learn(update);
-    const mode = this.#settings.mode ?? stringOf(update.currentModeId);
+    const { mode } = this.#settings;
     // Neither the echo of our own request nor a replayed change is the agent's doing.
-    if (mode && mode !== before && this.#configuring === 0 && !this.replaying)
-      this.listener.modeChanged(mode);
+    const byAgent = this.#sessionId !== undefined && this.#configuring === 0 && !this.replaying;
+    if (byAgent && mode !== undefined && mode !== before) this.listener.modeChanged(mode);
   }
 
   async #reopen(how: "resume" | "fork", sessionId: string, params: acp.NewSessionRequest): Promise<Fields> {

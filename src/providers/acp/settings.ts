@@ -54,7 +54,7 @@ export class AcpSettings {
         : this.#option(setting.kind);
     const kind = setting.kind === "config" && option ? this.#kindOf(option) : setting.kind;
     for (const target of [option, { mode: this.#modes, model: this.#models, config: undefined }[kind]]) {
-      if (target) target.current = setting.value;
+      if (target) target.current = typedLike(target.current, setting.value);
     }
   }
 
@@ -83,13 +83,16 @@ export class AcpSettings {
   }
 
   #setOption(configId: string, given: string | boolean): { method: string; params: object } {
-    // A command line has only strings, and an agent may offer "true" as one value of a list.
-    const current = this.#options.find(({ id }) => id === configId)?.current;
-    let value = typeof current === "string" ? String(given) : given;
-    if (typeof current === "boolean" && (given === "true" || given === "false")) value = given === "true";
+    const value = typedLike(this.#options.find(({ id }) => id === configId)?.current, given);
     const type = typeof value === "boolean" ? "boolean" : undefined;
     return { method: "session/set_config_option", params: { configId, type, value } };
   }
+}
+
+// A command line has only strings, and an agent may offer "true" as one value of a list.
+function typedLike(current: Choice["current"], value: string | boolean): string | boolean {
+  if (typeof current === "string") return String(value);
+  return typeof current === "boolean" && (value === "true" || value === "false") ? value === "true" : value;
 }
 
 function offers(choices: Choice | undefined, wanted: string): boolean {

@@ -27,6 +27,7 @@ interface Roots {
  * An agent and all that it started. A process group is not enough, because shell tools call setsid.
  * On Linux a process belongs if it carries the launch's marker, or if its parent or its session's
  * leader belongs, unless it carries another marker. Elsewhere only the group is known.
+ * A process escapes only by cutting all three ties before we look.
  */
 export class ProcessTree {
   readonly #id: string;
