@@ -21,6 +21,7 @@ interface CallOptions {
   expect?: number[];
   /** Follows the stream's name in the subject. */
   suffix?: string;
+  patienceMs?: number;
   signal?: AbortSignal;
 }
 
@@ -35,6 +36,7 @@ const FULL = [10002, 10023];
 /** The stream's own limit and a full disk have a code in common with other failures of the store. */
 const FULL_DESCRIPTION = /maximum (bytes|messages) exceeded|no space left/;
 
+const TIMER_SLACK_MS = 5;
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 250;
 
@@ -42,6 +44,8 @@ export class JetStreamApi {
   readonly connection: Connection;
   /** How long a call goes on trying. */
   readonly patienceMs: number;
+  /** The oldest line that is supported, which needs some help. */
+  readonly isVersion29: boolean;
   readonly #streams: Stream[];
   readonly #replicas: number;
   readonly #checksOnlyBeforeReplicating: boolean;
@@ -53,7 +57,8 @@ export class JetStreamApi {
     this.patienceMs = options.patienceMs;
     this.#streams = options.streams;
     this.#replicas = options.replicas ?? (cluster ? 3 : 1);
-    this.#checksOnlyBeforeReplicating = Boolean(cluster) && version.startsWith("2.9.");
+    this.isVersion29 = version.startsWith("2.9.");
+    this.#checksOnlyBeforeReplicating = Boolean(cluster) && this.isVersion29;
   }
 
   /** Only the stream's leader answers this, so it sees every acknowledged write. */
@@ -80,9 +85,9 @@ export class JetStreamApi {
 
   /** Makes a request that is safe to repeat, through elections and restarts. Creates missing streams. */
   async call<T>(stream: Stream, verb: string, body: object, options: CallOptions = {}): Promise<Reply<T>> {
-    const { expect = [], suffix = "", signal } = options;
+    const { expect = [], suffix = "", patienceMs, signal } = options;
     const path = `${verb}.${stream.name}${suffix}`;
-    const retry = this.#retrier(signal);
+    const retry = this.#retrier(signal, patienceMs);
     // A request sent during an election is dropped in silence, so early tries give up sooner.
     for (let timeoutMs = this.patienceMs / 8; ; ) {
       const answer = await this.#ask(path, body, Math.min(timeoutMs, retry.leftMs()), signal);
@@ -182,13 +187,14 @@ export class JetStreamApi {
   }
 
   /** `after(cause)` pauses before the next try, or rejects when patience is at an end. */
-  #retrier(signal?: AbortSignal) {
-    const deadline = performance.now() + this.patienceMs;
+  #retrier(signal?: AbortSignal, patienceMs = this.patienceMs) {
+    const deadline = performance.now() + patienceMs;
     const leftMs = (): number => Math.max(deadline - performance.now(), LONGEST_PAUSE_MS);
     let pauseMs = 0;
     const after = async (cause = "its stream is not ready"): Promise<void> => {
       if (this.connection.closed) throw this.connection.unavailable("it was closed");
-      if (signal?.aborted || performance.now() >= deadline) throw this.connection.unavailable(cause);
+      if (signal?.aborted || performance.now() + TIMER_SLACK_MS >= deadline)
+        throw this.connection.unavailable(cause);
       if (pauseMs > 0) await this.connection.pause(pauseMs, signal);
       pauseMs = Math.min(pauseMs * 2 || FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     };

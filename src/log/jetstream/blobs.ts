@@ -6,7 +6,9 @@ import { decode, encode } from "../codec.ts";
 import type { Address, Blobs, Scope } from "../port.ts";
 import { checkToken } from "../tokens.ts";
 import type { JetStreamApi } from "./api.ts";
+import type { Source } from "./consumer.ts";
 import { type Stream, subjectOf } from "./layout.ts";
+import type { Purge } from "./purge.ts";
 
 interface Head {
   digest: string;
@@ -28,8 +30,10 @@ export function digestOf(bytes: Uint8Array): string {
 export class JetStreamBlobs implements Blobs {
   readonly #api: JetStreamApi;
   readonly #streams: Record<Scope, Stream>;
+  readonly #purge: Purge;
 
-  constructor(api: JetStreamApi, streams: Record<Scope, Stream>) {
+  constructor(api: JetStreamApi, streams: Record<Scope, Stream>, purge: Purge) {
+    this.#purge = purge;
     this.#api = api;
     this.#streams = streams;
   }
@@ -45,12 +49,13 @@ export class JetStreamBlobs implements Blobs {
 
   async delete(address: Address, name: string): Promise<void> {
     const { stream, base } = this.#placeOf(address, name);
-    await this.#api.purge(stream, `${base}.>`);
+    await this.#purge([{ api: this.#api, stream, filter: `${base}.>` }]);
   }
 
-  async purge(address: Address): Promise<void> {
+  /** Every message of the address's blobs. */
+  sourceOf(address: Address): Source {
     const stream = this.#streams[address.scope];
-    await this.#api.purge(stream, `${subjectOf(stream, address)}.>`);
+    return { api: this.#api, stream, filter: `${subjectOf(stream, address)}.>` };
   }
 
   async putBytes(address: Address, name: string, bytes: Uint8Array, digest = digestOf(bytes)) {
@@ -67,8 +72,9 @@ export class JetStreamBlobs implements Blobs {
     const outcome = stored ? await this.#api.store(stream, `${base}.head`, encode(head)) : "full";
     // What no head points to is waste: the old chunks, or new ones that filled the store in vain.
     const waste = outcome === "stored" ? old?.digest : digest;
-    if (waste && (await this.#headOf(place))?.digest !== waste)
-      await this.#api.purge(stream, `${base}.${waste}.*`);
+    if (waste && (await this.#headOf(place))?.digest !== waste) {
+      await this.#purge([{ api: this.#api, stream, filter: `${base}.${waste}.*` }]);
+    }
     return outcome;
   }
 

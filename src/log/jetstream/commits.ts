@@ -7,7 +7,7 @@ import { digestOf, type JetStreamBlobs } from "./blobs.ts";
 import { type Stream, subjectOf } from "./layout.ts";
 import { follow, readRange } from "./reading.ts";
 
-type Commits = Pick<Log, "append" | "last" | "read" | "watch" | "counts" | "lastSeq" | "purge">;
+type Commits = Pick<Log, "append" | "last" | "read" | "watch" | "counts" | "lastSeq">;
 
 /** What stands in the stream for a commit that is too large for one message. */
 interface Pointer extends Commit {
@@ -142,12 +142,6 @@ export function jetStreamCommits(
     },
 
     lastSeq: async (scope) => (await api.info(streams[scope])).state.last_seq,
-
-    async purge(address) {
-      const { stream, filter } = sourceOf(address);
-      // Both leave in one write, so a process that is killed cannot do the one without the other.
-      await Promise.all([api.purge(stream, filter), blobs.purge(address)]);
-    },
   };
 }
 

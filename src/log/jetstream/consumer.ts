@@ -38,17 +38,23 @@ export async function* consume(
   source: Source,
   { after, live, signal }: { after: number; live: boolean; signal?: AbortSignal },
 ): AsyncGenerator<Batch> {
-  const consumer = new Consumer(source, live);
-  const { onLost } = source.api.connection;
-  onLost.add(consumer.stop);
-  signal?.addEventListener("abort", consumer.stop);
-  try {
-    await consumer.start(after, signal);
-    for (let batch = await consumer.next(); batch; batch = await consumer.next()) yield batch;
-  } finally {
-    consumer.stop();
-    onLost.delete(consumer.stop);
-    signal?.removeEventListener("abort", consumer.stop);
+  const { connection, patienceMs } = source.api;
+  // A cluster may place a consumer on a server that has just died. One with a new name is placed anew.
+  for (let waitMs = patienceMs / 12; ; waitMs *= 1.5) {
+    const consumer = new Consumer(source, live);
+    connection.onLost.add(consumer.stop);
+    signal?.addEventListener("abort", consumer.stop);
+    try {
+      await consumer.start(after, waitMs, signal);
+      for (let batch = await consumer.next(); batch; batch = await consumer.next()) yield batch;
+      return;
+    } catch (error) {
+      if (waitMs > patienceMs / 4 || connection.closed || signal?.aborted) throw error;
+    } finally {
+      consumer.stop();
+      connection.onLost.delete(consumer.stop);
+      signal?.removeEventListener("abort", consumer.stop);
+    }
   }
 }
 
@@ -72,7 +78,7 @@ class Consumer {
     this.#live = live;
   }
 
-  async start(after: number, signal: AbortSignal | undefined): Promise<void> {
+  async start(after: number, patienceMs: number, signal: AbortSignal | undefined): Promise<void> {
     const { api, stream, filter } = this.#source;
     const config = {
       name: this.#name,
@@ -85,7 +91,7 @@ class Consumer {
       inactive_threshold: INACTIVE_MS * NS_PER_MS,
     };
     const request = { stream_name: stream.name, config };
-    await api.call(stream, "CONSUMER.CREATE", request, { signal, suffix: `.${this.#name}` });
+    await api.call(stream, "CONSUMER.CREATE", request, { signal, patienceMs, suffix: `.${this.#name}` });
     if (this.#stopped) return this.#delete();
     this.#subscription = api.connection.nats.subscribe(this.#inbox, {
       callback: (error, message) => (error ? this.stop() : this.#receive(message)),

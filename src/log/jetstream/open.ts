@@ -6,7 +6,8 @@ import { natsBus } from "./bus.ts";
 import { jetStreamCommits } from "./commits.ts";
 import { Connection } from "./connection.ts";
 import { type DialOptions, dial } from "./dial.ts";
-import { layoutOf, streamsOf } from "./layout.ts";
+import { layoutOf, streamsOf, subjectOf } from "./layout.ts";
+import { purger } from "./purge.ts";
 import { jetStreamTable } from "./table.ts";
 
 export interface JetStreamOptions extends DialOptions {
@@ -29,9 +30,14 @@ export async function openJetStreamLog(options: JetStreamOptions): Promise<Log> 
   const layout = layoutOf(options.namespace);
   const connection = new Connection(await dial(options, patienceMs));
   const api = new JetStreamApi(connection, { streams: streamsOf(layout), replicas, patienceMs });
-  const blobs = new JetStreamBlobs(api, layout.blobs);
+  const purge = purger(api, layout.tables.cache);
+  const blobs = new JetStreamBlobs(api, layout.blobs, purge);
   return {
     ...jetStreamCommits(api, layout.commits, blobs),
+    async purge(address) {
+      const stream = layout.commits[address.scope];
+      await purge([blobs.sourceOf(address), { api, stream, filter: subjectOf(stream, address) }]);
+    },
     blobs,
     leases: jetStreamTable(api, layout.tables.leases),
     names: jetStreamTable(api, layout.tables.names),

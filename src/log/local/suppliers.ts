@@ -77,9 +77,13 @@ export function homebrew(brew: string, env: Env): Supplier {
   };
 }
 
-export function release(releasesUrl: string, env: Env): Supplier {
+export function releaseName(): string {
   const system = GO_SYSTEMS[process.platform] ?? process.platform;
-  const name = `nats-server-${RELEASE}-${system}-${GO_ARCHITECTURES[process.arch] ?? process.arch}`;
+  return `nats-server-${RELEASE}-${system}-${GO_ARCHITECTURES[process.arch] ?? process.arch}`;
+}
+
+export function release(releasesUrl: string, env: Env): Supplier {
+  const name = releaseName();
   const archive = `${name}.${process.platform === "win32" ? "zip" : "tar.gz"}`;
   return {
     name: `its makers' release ${RELEASE}`,
