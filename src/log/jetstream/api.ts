@@ -172,7 +172,7 @@ export class JetStreamApi {
         num_replicas: this.#replicas,
         ...settings,
       };
-      const answer = await this.#ask(`STREAM.CREATE.${name}`, config, this.patienceMs / 2);
+      const answer = await this.#ask(`STREAM.CREATE.${name}`, config, this.patienceMs / 8);
       const reply = replyOf(answer);
       if (!reply || (reply.error && reply.error.err_code !== NAME_IN_USE)) {
         failures.set(stream, `cannot create the stream ${name}: ${causeOf(answer)}`);
