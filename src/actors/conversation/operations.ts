@@ -54,10 +54,7 @@ export class Operations {
 
   async perform(request: Exclude<Request, { type: "erase" }>, again: boolean): Promise<unknown> {
     const { actor, admission, terms, address } = this.#resident;
-    if (request.type === "create") {
-      const { incarnation, side } = (await this.#send({ ...request, host: terms })).state.context;
-      return { incarnation, side };
-    }
+    if (request.type === "create") return this.#create({ ...request, host: terms });
     if (actor.position.revision === 0) await this.#bounded(actor.drained());
     if (actor.position.revision === 0) throw notFound(address);
     if (request.type === "wake") return null;
@@ -82,6 +79,18 @@ export class Operations {
   /** Resolves when the agent has stopped in good order. */
   async leave(): Promise<void> {
     if (this.#resident.actor.position.revision > 0) await this.#end({ type: "leave" });
+  }
+
+  /** A side starts its agent as it is created, and a session does not. */
+  async #create(event: ConversationEvent & { type: "create" }): Promise<Replies["create"]> {
+    const { side } = event.definition;
+    const { context } = await this.#watching(
+      () => this.#send(event),
+      ({ state }) =>
+        side !== null && state.context.starting && state.context.side?.requestId === side.requestId,
+      ({ type }) => type === "configured",
+    );
+    return { incarnation: context.incarnation, side: context.side };
   }
 
   async #configure(command: Command & { type: "configure" }): Promise<Replies["configure"]> {

@@ -1,4 +1,5 @@
 // The conversations that this process owns.
+import { setMaxListeners } from "node:events";
 import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
 import type { HostTerms, Item } from "../../machines/conversation/context.ts";
@@ -47,6 +48,8 @@ export class Host {
     this.self = { id: services.newId(), process: services.process.identity };
     this.presence = new Presence(services, this.self.id);
     this.leases = new Leases(services.log, this.self, this.presence);
+    // Every watcher and wait of a runtime listens to this one signal.
+    setMaxListeners(0, this.life);
     this.#slots = new AgentSlots(services.limits.liveAgents, (wanted) => this.#evict(wanted));
   }
 

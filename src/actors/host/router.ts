@@ -27,9 +27,9 @@ type Answer = { reply: unknown } | { error: ErrorInfo } | { moved: true };
 const RETRY_MS = 50;
 const WATCH_OWNER_MS = 500;
 /** These wait for an agent, so they may take long; and sending one twice does no harm. */
-const PATIENT: Request["type"][] = ["configure", "close", "delete"];
+const PATIENT: Request["type"][] = ["create", "configure", "close", "delete"];
 const PATIENT_TIMEOUT_MS = 90_000;
-const REPEATABLE: Request["type"][] = [...PATIENT, "inbox.add", "inbox.claim", "create", "wake", "erase"];
+const REPEATABLE: Request["type"][] = [...PATIENT, "inbox.add", "inbox.claim", "wake", "erase"];
 
 export class Router {
   readonly #services: Services;

@@ -65,8 +65,8 @@ export class Tenancy {
     try {
       const reply = await this.#operations.perform(request, again);
       if (request.type === "delete") await this.#erase();
-      if (request.type === "create" && this.#services.clock.now() - began >= LEASE_MS)
-        await this.#undoRevival();
+      const slow = this.#services.clock.now() - began >= LEASE_MS;
+      if (request.type === "create" && !request.definition.side && slow) await this.#undoRevival();
       return reply;
     } finally {
       this.#requests--;

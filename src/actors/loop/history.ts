@@ -47,14 +47,14 @@ export class History<Context> {
       this.#cached(this.indexKey(`${slotOf(revision) + 2}`)),
     ]);
     const fold = new Fold(this.address, start);
-    const through = beyond && beyond.revision >= revision ? beyond.seq : undefined;
+    const through = revision > 0 && beyond && beyond.revision >= revision ? beyond.seq : undefined;
     for await (const batch of this.commits(start.seq, through)) {
       for (const commit of batch) {
-        const folded = fold.add(commit, revision);
+        const folded = fold.add(commit, revision || undefined);
         visit?.(
           folded === commit.records.length ? commit : { ...commit, records: commit.records.slice(0, folded) },
         );
-        if (fold.position.revision === revision) return fold.position;
+        if (fold.position.revision === revision && revision > 0) return fold.position;
       }
     }
     const message = `There is no revision ${revision}. Use 1 to ${fold.position.revision}.`;

@@ -70,7 +70,7 @@ export class Fold<Context> {
     for (const record of records) {
       now.index = folded++;
       this.#addRecord(record);
-      if (now.revision >= revision) break;
+      if (now.revision >= revision && record.kind === "transition") break;
     }
     return folded;
   }

@@ -4,6 +4,7 @@ import { closeSync, existsSync, openSync, renameSync } from "node:fs";
 import { join, parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { programPath } from "../../shared/installation.ts";
+import { outsideAnyLaunch } from "../../shared/launch-marker.ts";
 import { identify, type ProcessIdentity } from "../../shared/process-identity.ts";
 import type { Keeper, ServerFolder } from "./folder.ts";
 import { isAlive } from "./process-marks.ts";
@@ -85,7 +86,8 @@ export async function endsWithin(identity: ProcessIdentity, ms: number): Promise
 function detach(script: string, command: [string, ...string[]], options: SpawnOptions) {
   const [file, ...args] =
     process.platform === "win32" ? command : ["/bin/sh", "-c", script, "sh", ...command];
-  const env = { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, ELECTRON_RUN_AS_NODE: "1" };
+  const { PATH, SystemRoot } = process.env;
+  const env = outsideAnyLaunch({ PATH, SystemRoot, ELECTRON_RUN_AS_NODE: "1" });
   const child: ChildProcess = spawn(file, args, { ...options, env, detached: true, windowsHide: true });
   child.on("error", () => {}).unref();
   const identity = child.pid === undefined ? undefined : identify(child.pid);

@@ -52,6 +52,10 @@ export function sessionOpened(context: Conversation, event: On<"open.done">): De
     set: {
       providerSession: known ? { ...known, id } : made,
       fresh: !known,
+      origin:
+        known || !context.origin
+          ? context.origin
+          : { ...context.origin, method: context.forkFrom ? "provider" : "transcript" },
       forkFrom: null,
       choices,
       boundaryDelivered,

@@ -1,0 +1,14 @@
+import { json } from "node:stream/consumers";
+import { type BackgroundOrders, hostInBackground } from "../runtime/background.ts";
+import { wire } from "../runtime.ts";
+
+const stop = new AbortController();
+for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stop.abort());
+
+const orders = (await json(process.stdin)) as BackgroundOrders;
+const { runtime, core } = await wire(orders.configuration);
+try {
+  await hostInBackground(core, orders, stop.signal);
+} finally {
+  await runtime.dispose();
+}

@@ -1,0 +1,30 @@
+// The public library. Whatever is exported here stays, so add with care.
+export type { AgentConfig } from "./providers/agent-config.ts";
+export type { AgentListing } from "./providers/providers.ts";
+export type { Frame, Launcher, LaunchRequest, Transport } from "./providers/transport.ts";
+export type * from "./runtime/api/handles.ts";
+export type * from "./runtime/api/options.ts";
+export type * from "./runtime/api/views.ts";
+export { createRuntime } from "./runtime.ts";
+export type { AgentCapabilities, SettingChoices } from "./shared/agent.ts";
+export type {
+  Attachment,
+  McpServer,
+  PermissionOption,
+  PlanEntry,
+  Question,
+  ToolCall,
+  Usage,
+} from "./shared/content.ts";
+export { type ErrorCode, type ErrorInfo, RepriseError } from "./shared/errors.ts";
+export type { SessionEvent, StateValue } from "./shared/events.ts";
+export type { Limits } from "./shared/limits.ts";
+export type {
+  ApprovalPolicy,
+  ForkOrigin,
+  PastTurn,
+  Phase,
+  SideCapabilities,
+  TurnPart,
+  TurnStatus,
+} from "./shared/session.ts";

@@ -1,0 +1,89 @@
+// The one place that wires the real parts together.
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { monotonicFactory } from "ulid";
+import type { MemoryLog } from "./log/memory-log.ts";
+import type { Log } from "./log/port.ts";
+import { findFolder } from "./providers/process/find-program.ts";
+import { createProviders } from "./providers/providers.ts";
+import type { Runtime } from "./runtime/api/handles.ts";
+import type { RuntimeOptions } from "./runtime/api/options.ts";
+import { isObject, must } from "./runtime/arguments.ts";
+import { assemble } from "./runtime/assemble.ts";
+import { type Configuration, configure } from "./runtime/configuration.ts";
+import type { Core } from "./runtime/core.ts";
+import { secretFiles, secretsInMemory } from "./runtime/secret-files.ts";
+import { systemClock } from "./shared/clock.ts";
+import { identify, processState } from "./shared/process-identity.ts";
+
+/** Connects to the log, starting the home's own NATS server unless one is named. Call `dispose()` when done. */
+export async function createRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
+  return (await wire(options)).runtime;
+}
+
+export async function wire(options: RuntimeOptions): Promise<{ runtime: Runtime; core: Core }> {
+  must(isObject(options as unknown), "createRuntime() takes an object of options.");
+  const { launcher, background } = options;
+  must(
+    !background || (!options.log && !launcher),
+    "background cannot be combined with log or launcher, which no other process can share.",
+  );
+  const configuration = configure(options);
+  const { home, namespace, agents, limits } = configuration;
+  const providers = createProviders({ agents, launcher, limits });
+  const { log, close } = await openLog(configuration, options);
+  // Ids must differ, not be unguessable, and the system's generator costs more than an append.
+  const ulid = monotonicFactory(Math.random);
+  return assemble({
+    log,
+    close,
+    providers,
+    limits,
+    clock: systemClock,
+    newId: () => ulid(),
+    secrets:
+      options.log && !options.home
+        ? secretsInMemory()
+        : secretFiles(join(home, namespace ? `secrets-${namespace}` : "secrets")),
+    process: { identity: identify(process.pid), stateOf: processState },
+    logTimeoutMs: configuration.logTimeout,
+    idleMs: configuration.idleTimeout,
+    adopt: options.adopt === true,
+    listAgents: () => providers.list(),
+    resolveFolder(cwd = ".") {
+      must(typeof cwd === "string" && cwd !== "", "cwd must be the path of a folder.");
+      // With a launcher of the caller's own, the folder may be on another machine.
+      return launcher ? (cwd === "." ? process.cwd() : cwd) : realpathSync(findFolder(cwd));
+    },
+    toBackground: background
+      ? async (core, address) =>
+          (await import("./runtime/background.ts")).handToBackground(core, configuration, address)
+      : undefined,
+  });
+}
+
+export async function openLog(
+  { home, nats, namespace, logTimeout: patienceMs }: Configuration,
+  { log: given, onNotice = () => {} }: Pick<RuntimeOptions, "log" | "onNotice"> = {},
+): Promise<{ log: Log; close(): Promise<void> }> {
+  if (given) {
+    must(given.kind === "in-memory", 'log must come from createMemoryLog() of "reprise/testing".');
+    const log = (given as unknown as MemoryLog).connect();
+    return { log, close: () => log.close() };
+  }
+  // The client loads while the server starts.
+  const client = import("./log/jetstream/open.ts");
+  if (nats) {
+    const log = await (await client).openJetStreamLog({ ...nats, namespace, patienceMs });
+    return { log, close: () => log.close() };
+  }
+  const { useLocalServer } = await import("./log/local/local-server.ts");
+  const { url, token, release } = await useLocalServer({ home, env: process.env, notify: onNotice });
+  try {
+    const log = await (await client).openJetStreamLog({ servers: url, token, namespace, patienceMs });
+    return { log, close: () => log.close().finally(release) };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}

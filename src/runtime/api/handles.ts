@@ -1,0 +1,127 @@
+// Handles hold no state of their own, and work the same whichever host owns the session.
+import type { AgentListing } from "../../providers/providers.ts";
+import type { SessionEvent } from "../../shared/events.ts";
+import type { Limits } from "../../shared/limits.ts";
+import type { SideCapabilities } from "../../shared/session.ts";
+import type {
+  ForkOptions,
+  ItemOptions,
+  PromptOptions,
+  RecordsOptions,
+  SettingOptions,
+  SideOptions,
+  SnapshotOptions,
+  StartOptions,
+  WatchOptions,
+} from "./options.ts";
+import type {
+  InboxItem,
+  Receipt,
+  RequestStatus,
+  SessionSummary,
+  Snapshot,
+  StoredRecord,
+  TurnResult,
+  Verification,
+  WatchEvent,
+} from "./views.ts";
+
+/** Wherever a `session` is asked for, its name, its id or a unique beginning of its id will do. */
+export interface Runtime {
+  readonly limits: Readonly<Limits>;
+  /** Resolves when the agent is running and configured. */
+  start(options: StartOptions): Promise<Session>;
+  /** Starts the session's agent again if it is not running, and applies the settings. */
+  resume(session: string, options?: SettingOptions): Promise<Session>;
+  /** A handle, with nothing started. */
+  get(session: string): Promise<Session>;
+  /** Most recently active first. Sessions that were made invisible come only with `hidden`. */
+  list(options?: { hidden?: boolean }): Promise<SessionSummary[]>;
+  /** A replay: it starts nothing and appends nothing. */
+  snapshot(session: string, options?: SnapshotOptions): Promise<Snapshot>;
+  /** The cursor of this moment. Take it before `list()` to watch from there without a gap. */
+  cursor(): Promise<string>;
+  /** Events in the order of the log, each once, until the signal aborts or the runtime is disposed. */
+  watch(options?: WatchOptions): AsyncIterable<WatchEvent>;
+  records(session: string, options?: RecordsOptions): AsyncIterable<StoredRecord>;
+  /** Computes every transition again with the charts, for one session or for all. */
+  verify(session?: string): Promise<Verification[]>;
+  agents(): Promise<AgentListing[]>;
+  /** Cancels the turns that this runtime runs, stops its agents and pauses their queues. Deletes nothing. */
+  dispose(): Promise<void>;
+}
+
+/** An option's id or kind; the answers to questions, by question id; or null to dismiss the request. */
+export type RequestAnswer = string | Record<string, string[]> | null;
+
+/** What sessions and sides have in common. */
+export interface Conversation {
+  readonly id: string;
+  readonly scope: "session" | "side";
+  /** Queues if a turn is running, and runs ahead of held items if the inbox is paused. */
+  prompt(text: string, options?: PromptOptions): Turn;
+  /** Cancels the running turn, and succeeds when there is none. `force` kills the agent at once. */
+  cancel(options?: { force?: boolean }): Promise<void>;
+  /** Of two answers, the second gets `request-settled`. */
+  answer(requestId: string, answer: RequestAnswer): Promise<void>;
+  /** What became of a request. */
+  request(requestId: string): Promise<RequestStatus>;
+  snapshot(options?: SnapshotOptions): Promise<Snapshot>;
+  records(options?: RecordsOptions): AsyncIterable<StoredRecord>;
+  /** Resolves when the agent has stopped. A session can be prompted again afterwards; a side cannot. */
+  close(): Promise<void>;
+}
+
+export interface Session extends Conversation {
+  readonly scope: "session";
+  readonly inbox: Inbox;
+  /** During a turn, or with no agent running, the settings are stored for the next turn and not `applied` yet. */
+  configure(options: SettingOptions): Promise<{ applied: boolean }>;
+  setTitle(title: string | null): Promise<void>;
+  setVisible(visible: boolean): Promise<void>;
+  /** Opens a conversation that sees this one's history, disturbs nothing and leaves no trace. */
+  side(options?: SideOptions): Promise<Side>;
+  /** A handle on a side that is open, or is being opened. */
+  getSide(id: string): Promise<Side>;
+  /** What a side opened now could promise, as far as is known without starting the agent. */
+  sideCapabilities(): Promise<SideCapabilities>;
+  /** A new session with this one's history. Files are not rewound. */
+  fork(options?: ForkOptions): Promise<Session>;
+  /**
+   * Deletes the session, and the agent's copy where Reprise made that and the agent can. If the agent
+   * refuses, nothing is deleted; `force` does not ask it.
+   */
+  delete(options?: { force?: boolean }): Promise<{ providerSessionKept: boolean }>;
+}
+
+export interface Side extends Conversation {
+  readonly scope: "side";
+  readonly parentId: string;
+  readonly capabilities: SideCapabilities;
+}
+
+export interface Inbox {
+  /** Resolves once the prompt is durable, and does not wait for its turn. */
+  add(text: string, options?: ItemOptions): Promise<Receipt>;
+  /** Undefined for a key that this session has never accepted. */
+  receipt(key: string): Promise<Receipt | undefined>;
+  list(): Promise<{ paused: boolean; items: InboxItem[] }>;
+  pause(): Promise<void>;
+  resume(): Promise<void>;
+  /** Replaces the words of a queued prompt. Its attachments stay. */
+  edit(itemId: string, text: string, options?: Pick<ItemOptions, "display" | "invocations">): Promise<void>;
+  move(itemId: string, toIndex: number): Promise<void>;
+  drop(itemId: string): Promise<void>;
+  /** Sends a queued prompt into the running turn. */
+  steer(itemId: string): Promise<void>;
+}
+
+/** Iterating gives the turn's events, each after it is stored. Leaving the loop does not cancel the turn. */
+export interface Turn extends AsyncIterable<SessionEvent> {
+  /** Resolves once the prompt is durable. */
+  accepted(): Promise<Receipt>;
+  /** A turn that fails still resolves, with its status. Rejects only if it was not accepted or cannot be followed. */
+  result(): Promise<TurnResult>;
+  cancel(options?: { force?: boolean }): Promise<void>;
+  answer(requestId: string, answer: RequestAnswer): Promise<void>;
+}

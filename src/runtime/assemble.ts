@@ -1,0 +1,120 @@
+// A runtime out of its parts. Nothing here touches the machine, so a simulation can run all of it.
+import { setMaxListeners } from "node:events";
+import { sessionAddress } from "../actors/addresses.ts";
+import { Adoption } from "../actors/host/adoption.ts";
+import { disposed, Host } from "../actors/host/host.ts";
+import { Router } from "../actors/host/router.ts";
+import type { Services } from "../actors/services.ts";
+import type { Address } from "../log/port.ts";
+import type { AgentListing } from "../providers/providers.ts";
+import { within } from "../shared/clock.ts";
+import type { Runtime, Session } from "./api/handles.ts";
+import type { Verification } from "./api/views.ts";
+import { settingsOf } from "./arguments.ts";
+import type { Core } from "./core.ts";
+import { findSession } from "./lookup.ts";
+import { parseCursor } from "./reading/cursor.ts";
+import { listSessions } from "./reading/listing.ts";
+import { readRecords, verifySession } from "./reading/records.ts";
+import { replay } from "./reading/snapshot.ts";
+import { untilAborted, watchSessions } from "./reading/watch.ts";
+import { SessionHandle } from "./session-handle.ts";
+import { Sides } from "./sides.ts";
+import { startSession } from "./starting.ts";
+import { Followers } from "./turns/follower.ts";
+
+export interface Parts extends Services, Pick<Core, "resolveFolder"> {
+  listAgents(): Promise<AgentListing[]>;
+  idleMs: number;
+  adopt: boolean;
+  /** Makes the host transient: it gives this the work that it does not wait for itself. */
+  toBackground?(core: Core, address: Address): Promise<void>;
+  /** Lets go of the log, last of all. */
+  close(): Promise<void>;
+}
+
+const CHORES_WAIT_MS = 2000;
+
+export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
+  const host: Host = new Host(parts, {
+    transient: parts.toBackground !== undefined,
+    idleMs: parts.idleMs,
+    async handOver(address, { waiter }) {
+      const waiting =
+        waiter !== undefined && waiter !== host.self.id && (await router.offer(waiter, address));
+      if (!waiting) await parts.toBackground?.(core, address);
+    },
+  });
+  const router = new Router(parts, host);
+  const chores = new Set<Promise<unknown>>();
+  const core: Core = {
+    ...parts,
+    host,
+    router,
+    inBackground(work) {
+      const chore: Promise<unknown> = work.catch(() => {}).then(() => chores.delete(chore));
+      chores.add(chore);
+    },
+  };
+  const handleParts = { core, followers: new Followers(core), sides: new Sides(core) };
+  // Watchers outlive the host by a moment, so that they see how its turns ended.
+  const open = new AbortController();
+  setMaxListeners(0, open.signal);
+  let disposal: Promise<void> | undefined;
+  if (parts.adopt) core.inBackground(new Adoption(parts, host, router).run());
+
+  const alive = <T>(work: () => Promise<T>): Promise<T> => (disposal ? Promise.reject(disposed()) : work());
+  const locate = (session: string): Promise<Address> =>
+    alive(() => findSession(core, session)).then(sessionAddress);
+  const get = async (session: string): Promise<Session> =>
+    new SessionHandle(handleParts, (await locate(session)).id);
+
+  const runtime: Runtime = {
+    limits: Object.freeze({ ...parts.limits }),
+    get,
+    start: (options) =>
+      alive(async () => new SessionHandle(handleParts, await startSession(core, options), options.approve)),
+    async resume(reference, options = {}) {
+      const settings = settingsOf(options);
+      const session = await get(reference);
+      await router.send(sessionAddress(session.id), { type: "configure", settings, start: true });
+      return session;
+    },
+    list: async ({ hidden = false } = {}) =>
+      (await alive(() => listSessions(core))).filter(({ visible }) => visible || hidden),
+    snapshot: async (session, options) => (await replay(core, await locate(session), options)).snapshot,
+    cursor: async () => `${await alive(() => core.log.lastSeq("log"))}`,
+    watch({ session, after, signal } = {}) {
+      // "Now" is the moment of the call, not of the first read.
+      const from = after === undefined ? runtime.cursor() : Promise.resolve(after);
+      from.catch(() => {});
+      return untilAborted([signal, open.signal], async function* (aborted) {
+        const id = session === undefined ? undefined : (await locate(session)).id;
+        yield* watchSessions(core, id, parseCursor(await from), aborted);
+      });
+    },
+    async *records(session, options) {
+      yield* readRecords(core, await locate(session), options);
+    },
+    async verify(session) {
+      const ids =
+        session === undefined
+          ? (await alive(() => core.log.counts("log", "session"))).keys()
+          : [(await locate(session)).id];
+      const verified: Verification[] = [];
+      for (const id of ids) verified.push(await verifySession(core, sessionAddress(id)));
+      return verified;
+    },
+    agents: () => parts.listAgents(),
+    dispose() {
+      disposal ??= host.dispose().finally(async () => {
+        await handleParts.followers.finish();
+        await within(parts.clock, CHORES_WAIT_MS, Promise.all(chores), disposed).catch(() => {});
+        open.abort();
+        await parts.close();
+      });
+      return disposal;
+    },
+  };
+  return { runtime, core };
+}

@@ -1,0 +1,125 @@
+// The background host: a detached process that runs accepted work when its sender has left.
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import type { Holder } from "../actors/host/presence.ts";
+import type { Address, Entry, Log } from "../log/port.ts";
+import { delay } from "../shared/clock.ts";
+import { RepriseError } from "../shared/errors.ts";
+import { programPath } from "../shared/installation.ts";
+import { outsideAnyLaunch } from "../shared/launch-marker.ts";
+import { type ProcessIdentity, thisMachine } from "../shared/process-identity.ts";
+import type { Configuration } from "./configuration.ts";
+import type { Core } from "./core.ts";
+
+export interface BackgroundOrders {
+  configuration: Configuration;
+  /** The lease that makes it the one host for these settings, and the version that it replaces. */
+  key: string;
+  version: number;
+}
+
+interface Registration {
+  holder: Holder;
+  home: string;
+}
+
+const PREFIX = "background";
+const START_WAIT_MS = 30_000;
+const POLL_MS = 15;
+const MOST_STARTS = 5;
+const CHECK_MS = 250;
+/** With nothing to host for this long, it exits. Warm agents count as something. */
+const EMPTY_MS = 3000;
+
+/** These differ from one command to the next without meaning anything to an agent. */
+const INCIDENTAL =
+  /^(_|PWD|OLDPWD|SHLVL|INIT_CWD|COLUMNS|LINES|WINDOWID|TMUX_PANE|\w*TERM_SESSION_ID|npm_\w+)$/;
+
+/** Agents inherit their host's environment, so senders with different keys or paths get different hosts. */
+function keyFor(configuration: Configuration): string {
+  const env = Object.entries(outsideAnyLaunch())
+    .filter(([name]) => !INCIDENTAL.test(name))
+    .sort();
+  const settings = JSON.stringify([configuration, env, thisMachine(), programPath("background-host")]);
+  return `${PREFIX}.${createHash("sha256").update(settings).digest("hex").slice(0, 32)}`;
+}
+
+const registrationOf = (entry: Entry | undefined): Partial<Registration> =>
+  (entry?.value ?? {}) as Partial<Registration>;
+
+export async function handToBackground(
+  { log, router, host, clock }: Core,
+  configuration: Configuration,
+  address: Address,
+): Promise<void> {
+  const key = keyFor(configuration);
+  const logFile = join(configuration.home, "background.log");
+  let starts = 0;
+  let starting = false;
+  for (const deadline = clock.now() + START_WAIT_MS; clock.now() < deadline; await delay(clock, POLL_MS)) {
+    const entry = await log.leases.get(key);
+    const { holder } = registrationOf(entry);
+    if (holder && !host.presence.isKnownDead(holder)) {
+      if (await router.offer(holder.id, address)) return;
+      if ((await host.presence.check(holder)) !== "dead") continue;
+    }
+    if (starting) continue;
+    if (++starts > MOST_STARTS) break;
+    starting = true;
+    startHost({ configuration, key, version: entry?.version ?? 0 }, logFile, () => {
+      starting = false;
+    });
+  }
+  const message = `The prompt is stored, but no background host could be started to run it; see ${logFile}. It runs with the next "reprise send" or "reprise serve".`;
+  throw new RepriseError("internal", message, { sessionId: address.id });
+}
+
+function startHost(orders: BackgroundOrders, logFile: string, ended: () => void): void {
+  const { home } = orders.configuration;
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const errors = openSync(logFile, "a", 0o600);
+  const child = spawn(process.execPath, [programPath("background-host")], {
+    cwd: home,
+    env: outsideAnyLaunch(),
+    detached: true,
+    windowsHide: true,
+    stdio: ["pipe", "ignore", errors],
+  });
+  closeSync(errors);
+  child.on("error", ended).on("exit", ended).unref();
+  // The orders hold credentials, so they go neither on the command line nor into a file.
+  child.stdin?.on("error", () => {}).end(JSON.stringify(orders));
+}
+
+/** Resolves when there has been nothing to host for a while, or `stop` aborts, or another host came first. */
+export async function hostInBackground(
+  core: Core,
+  { configuration, key, version }: BackgroundOrders,
+  stop: AbortSignal,
+): Promise<void> {
+  const { log, host, router, clock } = core;
+  await router.listen();
+  const registration: Registration = { holder: host.self, home: configuration.home };
+  const ours = await log.leases.swap(key, version, registration);
+  if (ours === undefined) return;
+  const untilEmpty = async (forMs: number): Promise<void> => {
+    for (let lastBusy = clock.now(); !stop.aborted; await delay(clock, CHECK_MS, stop)) {
+      if (host.load.conversations > 0) lastBusy = clock.now();
+      else if (clock.now() - lastBusy >= forMs) return;
+    }
+  };
+  await untilEmpty(EMPTY_MS);
+  await log.leases.delete(key, ours).catch(() => {});
+  // Work may have arrived while the lease was being given up.
+  await untilEmpty(0);
+}
+
+/** The processes of this home's background hosts, as far as the log knows of them. */
+export async function backgroundProcesses(log: Log, home: string): Promise<ProcessIdentity[]> {
+  const registrations = (await log.leases.list(PREFIX)).map(registrationOf);
+  return registrations.flatMap((one) =>
+    one.home === home && one.holder?.process ? [one.holder.process] : [],
+  );
+}

@@ -1,0 +1,119 @@
+import { sessionAddress } from "../actors/addresses.ts";
+import { refuseImportedCommand } from "../actors/conversation/imported.ts";
+import type { Position } from "../actors/loop/position.ts";
+import type { Address } from "../log/port.ts";
+import type { Conversation } from "../machines/conversation/context.ts";
+import { hasCode, RepriseError } from "../shared/errors.ts";
+import type { PastTurn } from "../shared/session.ts";
+import type { ForkOptions } from "./api/options.ts";
+import type { Core } from "./core.ts";
+import { handoverOf } from "./handover.ts";
+import { type Replayed, readHead, replay } from "./reading/snapshot.ts";
+import { createSession, planSession } from "./starting.ts";
+
+/** The provider session that holds exactly this conversation, if the agent can copy it. */
+export function copyableSession({ providerSession, capabilities, handover }: Conversation): string | null {
+  if (!providerSession || !capabilities || capabilities.fork === "none") return null;
+  const whole = providerSession.source !== "created" || (providerSession.prompted && handover === null);
+  return whole ? providerSession.id : null;
+}
+
+/** Gives the new session's id. */
+export async function forkSession(core: Core, parent: Address, options: ForkOptions): Promise<string> {
+  const source = await replay(core, parent, { revision: options.revision });
+  const { context } = source.position.state;
+  const headNow = (): Promise<Position<Conversation> | undefined> =>
+    readHead(core, parent).catch((error) =>
+      hasCode(error, "session-damaged") ? undefined : Promise.reject(error),
+    );
+  const unmoved = (head: Position<Conversation> | undefined): boolean =>
+    !context.turn && head?.state.context.turnCount === context.turnCount && !head.state.context.turn;
+
+  const head = await headNow();
+  const imported = !head || head.imported || head.state.context.imported;
+  if (options.agent === undefined) refuseImportedCommand({ agent: context.agent, imported });
+  const sameAgent = (options.agent ?? context.agent) === context.agent;
+  const samePlace = options.cwd === undefined || core.resolveFolder(options.cwd) === context.cwd;
+  const inherits = { agent: sameAgent, trust: !imported };
+  // The agent can only copy its session as it is now, so that is exact only if no turn has begun since.
+  const forkFrom = sameAgent && samePlace && !imported && unmoved(head) ? copyableSession(context) : null;
+  if (forkFrom) {
+    const address = await createFork(core, source, options, inherits, forkFrom);
+    try {
+      await core.router.send(address, { type: "configure", settings: [], start: true });
+      if (unmoved(await headNow())) return address.id;
+    } catch (error) {
+      await discard(core, address);
+      throw error;
+    }
+    await discard(core, address);
+  }
+  return (await createFork(core, source, options, inherits, null)).id;
+}
+
+async function createFork(
+  core: Core,
+  { snapshot, position }: Replayed,
+  options: ForkOptions,
+  inherits: { agent: boolean; trust: boolean },
+  forkFrom: string | null,
+): Promise<Address> {
+  const { context } = position.state;
+  const turns = snapshot.turns.map(inherited);
+  const { text, omitted } = handoverOf(turns, context, options.transcriptBudget);
+  const mcpServers =
+    context.secrets && inherits.trust
+      ? await core.secrets.load(context.secrets).catch(() => undefined)
+      : undefined;
+  if (context.secrets && !mcpServers) omitted.push("The MCP servers, whose settings are not on this host.");
+  const before = inherits.agent && inherits.trust ? snapshot.settings : {};
+  const plan = await planSession(core, {
+    agent: options.agent ?? context.agent,
+    cwd: options.cwd ?? context.cwd,
+    name: options.name,
+    approve: options.approve,
+    model: options.model ?? before.model,
+    mode: options.mode ?? before.mode,
+    config: { ...before.config, ...options.config },
+    mcpServers,
+  });
+  const address = sessionAddress(plan.definition.id);
+  const handover = text === undefined ? null : core.newId();
+  const taken = await createSession(core, {
+    ...plan,
+    definition: {
+      ...plan.definition,
+      approve: options.approve ?? (inherits.trust ? context.approve : "reads"),
+      origin: {
+        sessionId: snapshot.sessionId,
+        revision: snapshot.revision,
+        method: forkFrom ? "provider" : "transcript",
+        omitted,
+      },
+      forkFrom,
+      handover,
+    },
+    // The fork gets its own copy of the history, so it stays whole when its parent is deleted.
+    async prepare({ actor }) {
+      if (handover) await core.log.blobs.put(address, handover, text);
+      for (const turn of turns) actor.write({ kind: "inherited", at: core.clock.now(), turn });
+    },
+  });
+  if (!taken) return address;
+  throw new RepriseError(
+    "session-conflict",
+    `A session named ${options.name} exists already. Choose another name.`,
+    { sessionId: taken.id },
+  );
+}
+
+function inherited({ revision: _, endRevision: __, ...turn }: PastTurn): PastTurn {
+  return { ...turn, status: turn.status === "running" ? "interrupted" : turn.status, inherited: true };
+}
+
+async function discard({ router }: Core, address: Address): Promise<void> {
+  await router
+    .send(address, { type: "delete" })
+    .catch(() => router.send(address, { type: "erase" }))
+    .catch(() => {});
+}

@@ -1,0 +1,58 @@
+import { historyOf } from "../actors/addresses.ts";
+import { admitted } from "../actors/conversation/admission.ts";
+import { Receipts } from "../actors/conversation/receipts.ts";
+import { discardPrompt, storePrompt } from "../actors/conversation/stored-prompts.ts";
+import { hasCode } from "../shared/errors.ts";
+import type { ApprovalPolicy } from "../shared/session.ts";
+import type { Inbox } from "./api/handles.ts";
+import { wholeNumber } from "./arguments.ts";
+import { command } from "./conversation-handle.ts";
+import { trueHead } from "./reading/liveness.ts";
+import { readHead, replay } from "./reading/snapshot.ts";
+import { bodyOf, receiptOf, submissionOf, submit } from "./turns/submission.ts";
+import type { TurnSetting } from "./turns/turn-handle.ts";
+
+export function inboxHandle(setting: TurnSetting, approve: ApprovalPolicy | undefined): Inbox {
+  const { core, target, inOrder } = setting;
+  const { address } = target;
+  const change = async (asked: Parameters<typeof command>[1]): Promise<void> =>
+    void (await command(setting, asked));
+  return {
+    async add(text, options = {}) {
+      const submission = submissionOf(core, text, { ...options, approve: options.approve ?? approve });
+      const accepted = await inOrder(() => submit(core, target, submission, false));
+      return receiptOf(address, accepted, accepted.itemId !== submission.itemId);
+    },
+
+    async receipt(key) {
+      const history = historyOf(core.log, address);
+      const { position, abandoned } = await trueHead(core, history, await readHead(core, address));
+      const receipts = await (core.host.local(address)?.resident.admission.receipts() ??
+        Receipts.load(core.log, history));
+      const item = receipts.find({ key });
+      if (!item) return undefined;
+      const status = abandoned && item.status === "running" ? "interrupted" : item.status;
+      return receiptOf(address, admitted({ ...item, status }, position.state.context), false);
+    },
+
+    async list() {
+      const { paused, inbox } = (await replay(core, address, { turns: 0 })).snapshot;
+      return { paused, items: inbox };
+    },
+
+    async edit(itemId, text, options = {}) {
+      const prompt = await storePrompt(core, address, bodyOf(core, text, options));
+      await change({ type: "inbox.edit", itemId: String(itemId), prompt }).catch(async (error) => {
+        if (!hasCode(error, "log-unavailable")) await discardPrompt(core.log, address, prompt);
+        throw error;
+      });
+    },
+
+    pause: () => change({ type: "inbox.pause" }),
+    resume: () => change({ type: "inbox.resume" }),
+    move: async (itemId, toIndex) =>
+      change({ type: "inbox.move", itemId: String(itemId), toIndex: wholeNumber(toIndex, "toIndex", 0) }),
+    drop: (itemId) => change({ type: "inbox.drop", itemId: String(itemId) }),
+    steer: (itemId) => change({ type: "inbox.steer", itemId: String(itemId) }),
+  };
+}

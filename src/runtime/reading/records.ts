@@ -1,0 +1,89 @@
+// The raw records of a conversation, and what can be checked or looked up in them.
+import { historyOf, keyOf, providerAddresses, providerHistoryOf } from "../../actors/addresses.ts";
+import { openCommit } from "../../actors/loop/records.ts";
+import type { Address, Stored } from "../../log/port.ts";
+import { providerChart } from "../../machines/provider.ts";
+import { sessionChart } from "../../machines/session.ts";
+import { RepriseError } from "../../shared/errors.ts";
+import type { RecordsOptions } from "../api/options.ts";
+import type { RequestStatus, StoredRecord, Verification } from "../api/views.ts";
+import type { Core } from "../core.ts";
+import { isAfter, parseCursor, seqBefore } from "./cursor.ts";
+import { trueHead } from "./liveness.ts";
+import { readHead } from "./snapshot.ts";
+import { untilAborted } from "./watch.ts";
+
+export async function* readRecords(
+  core: Core,
+  address: Address,
+  options: RecordsOptions = {},
+): AsyncGenerator<StoredRecord> {
+  const after = parseCursor(options.after ?? "0");
+  const batches = untilAborted([options.signal, core.host.life], (signal) =>
+    commitsOf(core, address, seqBefore(after), options, signal),
+  );
+  for await (const batch of batches) {
+    for (const stored of batch) {
+      const { seq, epoch, records } = openCommit(stored);
+      for (const [index, record] of records.entries()) {
+        const cursor = `${seq}.${index}`;
+        if (seq > after[0] || isAfter(cursor, after))
+          yield { actor: keyOf(stored.address), cursor, epoch, ...record };
+      }
+    }
+  }
+}
+
+async function* commitsOf(
+  core: Core,
+  address: Address,
+  after: number,
+  { follow, provider }: RecordsOptions,
+  signal: AbortSignal,
+): AsyncGenerator<Stored[]> {
+  const { log } = core;
+  if (!provider) return yield* follow ? log.watch(address, after, signal) : log.read(address, { after });
+  if (follow) {
+    // Processes yet to come have no subject to name, so those of all sessions are watched.
+    for await (const batch of log.watch({ scope: address.scope, kind: "provider" }, after, signal)) {
+      yield batch.filter((stored) => stored.address.id.replace(/-\d+$/, "") === address.id);
+    }
+    return;
+  }
+  const { launches } = (await readHead(core, address)).state.context;
+  for (const process of providerAddresses(address, launches)) yield* log.read(process, { after });
+}
+
+export async function verifySession({ log }: Core, address: Address): Promise<Verification> {
+  const { verifyHistory } = await import("../../actors/loop/verify.ts");
+  const history = historyOf(log, address);
+  const { difference, ...counts } = await verifyHistory(sessionChart, history);
+  const verification: Verification = { sessionId: address.id, ...counts };
+  if (difference) return { ...verification, difference: { actor: keyOf(address), ...difference } };
+  for (const process of providerAddresses(address, (await history.head()).state.context.launches)) {
+    const found = await verifyHistory(providerChart, providerHistoryOf(log, process));
+    verification.recomputed += found.recomputed;
+    verification.chainOnly += found.chainOnly;
+    if (found.difference)
+      return { ...verification, difference: { actor: keyOf(process), ...found.difference } };
+  }
+  return verification;
+}
+
+export async function requestStatus(core: Core, address: Address, requestId: string): Promise<RequestStatus> {
+  const history = historyOf(core.log, address);
+  const { position, abandoned } = await trueHead(core, history, await readHead(core, address));
+  if (position.state.context.requests.some(({ id }) => id === requestId)) {
+    return { requestId, outcome: abandoned ? "expired" : "pending" };
+  }
+  for await (const record of readRecords(core, address)) {
+    for (const announced of (record.kind === "transition" && record.announced) || []) {
+      if (announced.type !== "answered" || announced.requestId !== requestId) continue;
+      const { type: _, turnId: __, ...status } = announced;
+      return status;
+    }
+  }
+  throw new RepriseError("request-not-found", `This session has no request ${requestId}.`, {
+    sessionId: address.id,
+  });
+}

@@ -1,0 +1,103 @@
+import { historyOf, notFound } from "../../actors/addresses.ts";
+import { loadBody } from "../../actors/conversation/stored-prompts.ts";
+import { type History, SPACING } from "../../actors/loop/history.ts";
+import type { Position } from "../../actors/loop/position.ts";
+import type { Address } from "../../log/port.ts";
+import type { Conversation } from "../../machines/conversation/context.ts";
+import { isErased } from "../../machines/conversation/phase.ts";
+import { hasCode } from "../../shared/errors.ts";
+import type { PastTurn } from "../../shared/session.ts";
+import type { SnapshotOptions } from "../api/options.ts";
+import type { Snapshot } from "../api/views.ts";
+import { optional, wholeNumber } from "../arguments.ts";
+import type { Core } from "../core.ts";
+import { type TrueHead, trueHead } from "./liveness.ts";
+import { summaryOf } from "./summary.ts";
+import { Transcript } from "./transcript.ts";
+
+export interface Replayed {
+  snapshot: Snapshot;
+  position: Position<Conversation>;
+}
+
+export function exists({ revision, state }: Position<Conversation>): boolean {
+  return revision > 0 && !isErased(state.value);
+}
+
+export async function readHead({ log }: Core, address: Address): Promise<Position<Conversation>> {
+  const head = await historyOf(log, address).head();
+  if (!exists(head)) throw notFound(address);
+  return head;
+}
+
+export async function replay(core: Core, address: Address, options: SnapshotOptions = {}): Promise<Replayed> {
+  const revision = optional(options.revision, (value) => wholeNumber(value, "A revision", 0));
+  const keep = optional(options.turns, (value) => wholeNumber(value, "turns", 0)) ?? Number.POSITIVE_INFINITY;
+  const history = historyOf(core.log, address);
+  const transcript = new Transcript(keep);
+  let reached: TrueHead;
+  if (revision === undefined) {
+    reached = await trueHead(core, history, await readHead(core, address));
+    const { position } = reached;
+    if (keep > 0) {
+      const from = await startFor(history, position, keep);
+      for await (const batch of history.commits(from.seq, position.seq))
+        for (const commit of batch) transcript.add(commit);
+    }
+  } else {
+    const from = await startFor(
+      history,
+      keep === Number.POSITIVE_INFINITY ? history.start : await history.before(revision),
+      keep,
+    );
+    const position = await history
+      .at(revision, from, (commit) => transcript.add(commit))
+      .catch(async (error) => {
+        if (hasCode(error, "revision-not-found")) await readHead(core, address);
+        throw error;
+      });
+    reached = { position, abandoned: false };
+  }
+  const { position, abandoned } = reached;
+  const turns = await inFull(core, address, transcript, keep);
+  const last = turns.at(-1);
+  if (abandoned && last?.status === "running") last.status = "interrupted";
+  return { position, snapshot: { ...(await summaryOf(core.log, address, position, abandoned)), turns } };
+}
+
+/** A position at least `turns` turns before `near`, found by stepping back ever further. */
+async function startFor(
+  history: History<Conversation>,
+  near: Position<Conversation>,
+  turns: number,
+): Promise<Position<Conversation>> {
+  const wanted = near.state.context.turnCount - turns;
+  if (turns === 0) return near;
+  if (wanted <= 0) return history.start;
+  let from = near;
+  for (let back = 0; from.state.context.turnCount > wanted; back = back * 2 + SPACING) {
+    from = await history.before(near.revision - back);
+  }
+  return from;
+}
+
+async function inFull(
+  { log }: Core,
+  address: Address,
+  transcript: Transcript,
+  keep: number,
+): Promise<PastTurn[]> {
+  const turns = keep === 0 ? [] : transcript.turns.slice(-keep);
+  for (const turn of turns) {
+    const prompt = transcript.previews.get(turn);
+    if (prompt) {
+      const { text, ...shown } = await loadBody(log, address, prompt);
+      Object.assign(turn, shown, { prompt: text });
+    }
+    for (const part of turn.parts) {
+      const steer = part.type === "steer" && transcript.previews.get(part);
+      if (steer) part.text = (await loadBody(log, address, steer)).text;
+    }
+  }
+  return turns;
+}

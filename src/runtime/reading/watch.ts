@@ -1,0 +1,94 @@
+import { sessionAddress } from "../../actors/addresses.ts";
+import { DELETED_TOPIC } from "../../actors/host/erase.ts";
+import { openCommit } from "../../actors/loop/records.ts";
+import type { Address, Stored } from "../../log/port.ts";
+import { infoOf } from "../../shared/errors.ts";
+import type { WatchEvent } from "../api/views.ts";
+import type { Core } from "../core.ts";
+import { isAfter, type Place, seqBefore } from "./cursor.ts";
+import { eventsOf } from "./events.ts";
+
+type Filter = Omit<Address, "id"> & { id?: string };
+
+/** Runs `watch` with a signal that aborts when any of `signals` does, or when the reader stops. */
+export async function* untilAborted<T>(
+  signals: (AbortSignal | undefined)[],
+  watch: (signal: AbortSignal) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  // AbortSignal.any() holds on to every signal that was ever derived from a long-lived one.
+  const own = new AbortController();
+  const abort = (): void => own.abort();
+  for (const signal of signals) signal?.addEventListener("abort", abort);
+  try {
+    if (!signals.some((signal) => signal?.aborted)) yield* watch(own.signal);
+  } finally {
+    for (const signal of signals) signal?.removeEventListener("abort", abort);
+    abort();
+  }
+}
+
+export async function* watchEvents(
+  { log }: Core,
+  filter: Filter,
+  after: Place,
+  signal: AbortSignal,
+): AsyncGenerator<WatchEvent> {
+  for await (const batch of log.watch(filter, seqBefore(after), signal)) {
+    for (const stored of batch) {
+      for (const event of eventsOrDamage(stored)) {
+        if (signal.aborted) return;
+        if (stored.seq > after[0] || isAfter(event.cursor, after)) yield event;
+      }
+    }
+  }
+}
+
+/** Stored events, with word of deletions between them. */
+export async function* watchSessions(
+  core: Core,
+  id: string | undefined,
+  after: Place,
+  signal: AbortSignal,
+): AsyncGenerator<WatchEvent> {
+  const deleted: string[] = [];
+  let wake = (): void => {};
+  const stopHearing = await core.log.bus.serve(DELETED_TOPIC, async (sessionId) => {
+    if (typeof sessionId !== "string" || (id !== undefined && id !== sessionId)) return null;
+    deleted.push(sessionId);
+    wake();
+    return null;
+  });
+  const events = watchEvents(core, { ...sessionAddress(""), id }, after, signal);
+  let cursor = after.filter(Number.isFinite).join(".");
+  try {
+    for (let next = events.next(); ; ) {
+      const heard = await new Promise<IteratorResult<WatchEvent> | undefined>((resolve, reject) => {
+        next.then(resolve, reject);
+        wake = () => resolve(undefined);
+        if (deleted.length > 0) queueMicrotask(wake);
+      });
+      if (heard?.done) return;
+      if (heard) {
+        cursor = heard.value.cursor;
+        yield heard.value;
+        next = events.next();
+      } else {
+        for (const sessionId of deleted.splice(0))
+          yield { type: "deleted", sessionId, cursor, at: core.clock.now() };
+      }
+    }
+  } finally {
+    stopHearing();
+    // Not awaited: it may be waiting for the log until the caller's signal aborts.
+    events.return(undefined).catch(() => {});
+  }
+}
+
+function eventsOrDamage(stored: Stored): WatchEvent[] {
+  const { address, seq } = stored;
+  try {
+    return eventsOf(address.id, openCommit(stored));
+  } catch (error) {
+    return [{ type: "damaged", sessionId: address.id, cursor: `${seq}`, at: 0, error: infoOf(error) }];
+  }
+}

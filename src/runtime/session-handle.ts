@@ -1,0 +1,83 @@
+import { sessionAddress } from "../actors/addresses.ts";
+import { hasCode } from "../shared/errors.ts";
+import type { ApprovalPolicy, SideCapabilities } from "../shared/session.ts";
+import type { Inbox, Session, Side } from "./api/handles.ts";
+import type { ForkOptions, SettingOptions, SideOptions } from "./api/options.ts";
+import { label, must, settingsOf } from "./arguments.ts";
+import { ConversationHandle, command, SideHandle, settingFor } from "./conversation-handle.ts";
+import type { Core } from "./core.ts";
+import { forkSession } from "./forking.ts";
+import { inboxHandle } from "./inbox-handle.ts";
+import type { Sides } from "./sides.ts";
+import type { Followers } from "./turns/follower.ts";
+import type { TurnSetting } from "./turns/turn-handle.ts";
+
+export interface HandleParts {
+  core: Core;
+  followers: Followers;
+  sides: Sides;
+}
+
+export class SessionHandle extends ConversationHandle implements Session {
+  readonly scope = "session";
+  readonly inbox: Inbox;
+  readonly #parts: HandleParts;
+  readonly #setting: TurnSetting;
+
+  /** `approve` is what this caller asked for, which a continued session may not have as its own. */
+  constructor(parts: HandleParts, id: string, approve?: ApprovalPolicy) {
+    const setting = settingFor(parts.core, parts.followers, { address: sessionAddress(id) });
+    super(setting, approve);
+    this.#parts = parts;
+    this.#setting = setting;
+    this.inbox = inboxHandle(setting, approve);
+  }
+
+  async configure(options: SettingOptions): Promise<{ applied: boolean }> {
+    return command(this.#setting, { type: "configure", settings: settingsOf(options), start: false });
+  }
+
+  async setTitle(title: string | null): Promise<void> {
+    await command(this.#setting, {
+      type: "describe",
+      title: title === null ? null : label(title, "A title"),
+    });
+  }
+
+  async setVisible(visible: boolean): Promise<void> {
+    must(typeof visible === "boolean", "visible must be true or false.");
+    await command(this.#setting, { type: "describe", visible });
+  }
+
+  async side(options: SideOptions = {}): Promise<Side> {
+    const { core, followers, sides } = this.#parts;
+    return new SideHandle(core, followers, await sides.open(sessionAddress(this.id), options));
+  }
+
+  async getSide(id: string): Promise<Side> {
+    const { core, followers, sides } = this.#parts;
+    return new SideHandle(core, followers, await sides.find(sessionAddress(this.id), id));
+  }
+
+  sideCapabilities(): Promise<SideCapabilities> {
+    return this.#parts.sides.capabilities(sessionAddress(this.id));
+  }
+
+  async fork(options: ForkOptions = {}): Promise<Session> {
+    return new SessionHandle(
+      this.#parts,
+      await forkSession(this.#parts.core, sessionAddress(this.id), options),
+    );
+  }
+
+  async delete({ force = false }: { force?: boolean } = {}): Promise<{ providerSessionKept: boolean }> {
+    try {
+      if (!force) return await command(this.#setting, { type: "delete" });
+    } catch (error) {
+      // On a full store nothing can be appended, and deleting is how room is made.
+      if (!hasCode(error, "log-unavailable")) throw error;
+    }
+    await this.#parts.core.router.send(sessionAddress(this.id), { type: "erase" });
+    return { providerSessionKept: true };
+  }
+}

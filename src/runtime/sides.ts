@@ -1,0 +1,158 @@
+// Opening a side. Each has an agent process of its own, so nothing that befalls it can reach the parent.
+import { notFound, sideAddress } from "../actors/addresses.ts";
+import { refuseImportedCommand } from "../actors/conversation/imported.ts";
+import { Adoption } from "../actors/host/adoption.ts";
+import type { Address } from "../log/port.ts";
+import type { Conversation, Definition } from "../machines/conversation/context.ts";
+import {
+  capabilitiesOfSide,
+  sideCapabilities,
+  unmetRequirement,
+} from "../machines/conversation/side-terms.ts";
+import { errorFrom, hasCode, RepriseError } from "../shared/errors.ts";
+import type { SideCapabilities } from "../shared/session.ts";
+import type { SideOptions } from "./api/options.ts";
+import {
+  checkPolicyBinds,
+  idOf,
+  isObject,
+  label,
+  must,
+  optional,
+  policyOf,
+  settingsOf,
+} from "./arguments.ts";
+import type { Core } from "./core.ts";
+import { copyableSession } from "./forking.ts";
+import { handoverOf } from "./handover.ts";
+import { readHead, replay } from "./reading/snapshot.ts";
+
+const BOUNDARY =
+  "The inherited history ends here. What follows is a side conversation about it. " +
+  "The work in that history goes on elsewhere: do not continue it, and answer only what is asked from here on.";
+const READ_ONLY = " You may read files, but do not change anything.";
+
+export interface OpenSide {
+  address: Address;
+  incarnation: string;
+  parentId: string;
+  capabilities: SideCapabilities;
+}
+
+export class Sides {
+  readonly #core: Core;
+  /** For each side being opened here: resolves when its creation is on its way to the log. */
+  readonly #preparing = new Map<string, Promise<unknown>>();
+  #swept = false;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  async capabilities(parent: Address): Promise<SideCapabilities> {
+    return this.#offeredBy((await readHead(this.#core, parent)).state.context);
+  }
+
+  async open(parent: Address, options: SideOptions): Promise<OpenSide> {
+    const { router, newId } = this.#core;
+    const address = sideAddress(optional(options.id, idOf) ?? newId());
+    const preparing = this.#prepare(parent, address, options);
+    this.#preparing.set(address.id, preparing);
+    const request = await preparing.finally(() => this.#preparing.delete(address.id));
+    const { incarnation, side } = await router
+      .send(address, { type: "create", ...request })
+      .catch((error) => {
+        throw hasCode(error, "aborted") ? notFound(address) : error;
+      });
+    if (side?.parentId !== parent.id || side.requestId !== request.definition.side?.requestId) {
+      throw new RepriseError(
+        "idempotency-conflict",
+        `Another request has opened the side ${address.id}. Use another id.`,
+      );
+    }
+    if (!this.#swept) this.#core.inBackground(new Adoption(this.#core, this.#core.host, router).sweepSides());
+    this.#swept = true;
+    const opened = await this.#describe(parent, address);
+    if (opened.incarnation !== incarnation) throw notFound(address);
+    return opened;
+  }
+
+  async find(parent: Address, id: string): Promise<OpenSide> {
+    const address = sideAddress(idOf(id));
+    const preparing = this.#preparing.get(id);
+    if (preparing)
+      await preparing
+        .then(() => this.#core.router.ownerOf(address, true))
+        .then(() => this.#core.router.send(address, { type: "wake" }));
+    return this.#describe(parent, address);
+  }
+
+  async #describe(parent: Address, address: Address): Promise<OpenSide> {
+    const { context } = (await readHead(this.#core, address)).state;
+    if (context.side?.parentId !== parent.id) throw notFound(address);
+    return {
+      address,
+      incarnation: context.incarnation,
+      parentId: parent.id,
+      capabilities: capabilitiesOfSide(context),
+    };
+  }
+
+  async #prepare(parent: Address, address: Address, options: SideOptions) {
+    const core = this.#core;
+    const required = requirementsOf(options.require ?? []);
+    const approve = optional(options.approve, policyOf);
+    const requestId = optional(options.requestId, (value) => label(value, "requestId")) ?? core.newId();
+    const { snapshot, position } = await replay(core, parent);
+    const { context } = position.state;
+    const { agent, cwd } = context;
+    refuseImportedCommand({ agent, imported: context.imported || position.imported });
+    await core.providers.check(agent, cwd);
+    checkPolicyBinds(core, agent, approve);
+    // What only a running agent can tell is checked again when it has started.
+    const offered = { ...this.#offeredBy(context), ...(context.capabilities ? {} : { ephemeral: true }) };
+    const unmet = unmetRequirement(agent, required, offered);
+    if (unmet) throw errorFrom(unmet);
+
+    const { text } = handoverOf(snapshot.turns, context, options.transcriptBudget);
+    const handover = text === undefined ? null : core.newId();
+    await core.router.ownerOf(address, true);
+    if (handover) await core.log.blobs.put(address, handover, text);
+    const boundary = approve === "all" || approve === "ask" ? BOUNDARY : BOUNDARY + READ_ONLY;
+    const definition: Definition = {
+      id: address.id,
+      incarnation: core.newId(),
+      name: null,
+      agent,
+      cwd,
+      approve: approve ?? "reads",
+      // The parent's MCP servers and mode stay behind: either could change the workspace without asking.
+      secrets: null,
+      origin: null,
+      side: { parentId: parent.id, requestId, boundary, parentQuiet: context.turn === null, required },
+      providerSession: null,
+      forkFrom: copyableSession(context),
+      handover,
+    };
+    return { definition, settings: settingsOf({ model: snapshot.settings.model }) };
+  }
+
+  #offeredBy(context: Conversation): SideCapabilities {
+    const { capabilities, agent, turn } = context;
+    const traceless = capabilities?.fork === "ephemeral" || (capabilities?.delete === true && !turn);
+    return sideCapabilities(capabilities, {
+      asksPermission: this.#core.providers.profile(agent).asksPermission,
+      providerFork: traceless && copyableSession(context) !== null,
+    });
+  }
+}
+
+function requirementsOf(value: unknown): (keyof SideCapabilities)[] {
+  const names = isObject(value) ? Object.keys(value).filter((name) => value[name]) : value;
+  const known = Object.keys(sideCapabilities(null, { asksPermission: true, providerFork: true }));
+  must(
+    Array.isArray(names) && names.every((name) => known.includes(name)),
+    `require takes any of ${known.join(", ")}.`,
+  );
+  return names;
+}

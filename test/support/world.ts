@@ -1,0 +1,74 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { createRuntime, type Runtime, type RuntimeOptions, type SessionEvent } from "../../src/index.ts";
+import type { AgentScript } from "../../src/testing.ts";
+import { type NatsOptions, startNats, type TestNats } from "./nats.ts";
+import { scriptedAgent } from "./scripted-agent.ts";
+
+/** One real nats-server for a test file. The result makes a world in it, for one test. */
+export function worlds(options?: NatsOptions) {
+  let nats: TestNats;
+  let made = 0;
+  beforeAll(async () => {
+    nats = await startNats(options);
+  });
+  afterAll(() => nats.stop());
+  return () => worldOn(nats, `test${++made}`);
+}
+
+/** A world with a server of its own, for a test that stops or fills it. */
+export async function worldWithOwnServer(options?: NatsOptions) {
+  const nats = await startNats(options);
+  onTestFinished(() => nats.stop());
+  return worldOn(nats, undefined);
+}
+
+/** A home, a working folder and a namespace, all gone when the test ends. */
+function worldOn(nats: TestNats, namespace: string | undefined) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "reprise-test-")));
+  const [home, cwd] = [join(root, "home"), join(root, "work")];
+  for (const folder of [home, cwd]) mkdirSync(folder);
+  const agents: NonNullable<RuntimeOptions["agents"]> = {};
+  const runtimes: Runtime[] = [];
+  onTestFinished(async () => {
+    await Promise.all(runtimes.map((runtime) => runtime.dispose()));
+    rmSync(root, { recursive: true, force: true });
+  });
+  return {
+    nats,
+    namespace,
+    root,
+    home,
+    cwd,
+    agents,
+    /** A scripted agent under this name, known to runtimes that are opened afterwards. */
+    agent(name: string, script: AgentScript = {}, entry: Record<string, unknown> = {}) {
+      const agent = scriptedAgent(script, join(root, "agents"), entry);
+      agents[name] = agent.config;
+      return agent;
+    },
+    /** Another host on the same log. */
+    async runtime(options: RuntimeOptions = {}) {
+      const runtime = await createRuntime({ home, nats: nats.url, namespace, agents, ...options });
+      runtimes.push(runtime);
+      return runtime;
+    },
+  };
+}
+
+/** The first event of a type. Leaving the loop does not cancel a turn. */
+export async function firstOf<Type extends SessionEvent["type"]>(
+  events: AsyncIterable<{ type: string }>,
+  type: Type,
+) {
+  for await (const event of events) if (event.type === type) return event as SessionEvent & { type: Type };
+  throw new Error(`The events ended without one of type ${type}.`);
+}
+
+export async function all<T>(items: AsyncIterable<T>) {
+  const collected: T[] = [];
+  for await (const item of items) collected.push(item);
+  return collected;
+}
