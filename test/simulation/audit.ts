@@ -1,0 +1,109 @@
+// What must hold of the store when a run is over. The checks that can be made sooner are made where they arise.
+import { isDeepStrictEqual } from "node:util";
+import { historyOf, providerHistoryOf } from "../../src/actors/addresses.ts";
+import { verifyHistory } from "../../src/actors/loop/verify.ts";
+import { providerChart } from "../../src/machines/provider.ts";
+import { sideChart } from "../../src/machines/side.ts";
+import type { Core } from "../../src/runtime/core.ts";
+import { verifySession } from "../../src/runtime/reading/records.ts";
+import { replay } from "../../src/runtime/reading/snapshot.ts";
+import type { Life } from "./ledger.ts";
+import type { Workload } from "./workload.ts";
+import type { World } from "./world.ts";
+
+const plain = (value: unknown) => JSON.parse(JSON.stringify(value));
+
+/** Sides are purged in the end, so they are checked before. */
+export async function auditSides(world: World): Promise<void> {
+  for (const { address, purged } of world.ledger.lives) {
+    if (address.scope !== "side" || purged) continue;
+    const { difference } = await (address.kind === "side"
+      ? verifyHistory(sideChart, historyOf(world.store, address))
+      : verifyHistory(providerChart, providerHistoryOf(world.store, address)));
+    world.demand(!difference, "verify passes", () => `${address.id}: ${difference?.message}`);
+  }
+}
+
+export async function audit(world: World, workload: Workload): Promise<void> {
+  const { ledger, agents } = world;
+  const sessions = ledger.lives.filter(({ address }) => address.kind === "session");
+  for (const { address, sent } of ledger.lives) {
+    const got = agents.prompted.filter((mark) => sent.includes(mark));
+    const inOrder = isDeepStrictEqual(
+      got,
+      sent.filter((mark) => got.includes(mark)),
+    );
+    world.demand(inOrder, "prompts run in order of acceptance", () => `${address.id}: ${got} for ${sent}`);
+  }
+  const unlogged = agents.prompted.find((mark) => !ledger.lives.some(({ sent }) => sent.includes(mark)));
+  world.demand(!unlogged, "nothing runs before it is stored", () => `${unlogged} did`);
+
+  for (const { address, transitions } of ledger.lives.filter(({ address }) => address.scope === "log")) {
+    const belongs =
+      address.kind === "session"
+        ? !transitions.some(({ changed }) => changed.side)
+        : sessions.some((session) => address.id.startsWith(`${session.address.id}-`));
+    world.demand(belongs, "no side is in the canonical log", () => `${address.kind}.${address.id} is`);
+  }
+
+  for (const life of sessions.filter(({ purged, transitions }) => !purged && transitions.length > 0)) {
+    await auditReplay(world, life, workload);
+  }
+  for (const id of workload.deleted) {
+    const left = await remainsOf(world, id);
+    world.demand(
+      left.length === 0,
+      "nothing is left of a deleted session",
+      () => `${id}: ${left.join(", ")}`,
+    );
+  }
+  const lost = sessions.find(({ address, purged, transitions }) => {
+    const abandonedFork = transitions.length === 0 || transitions[0].changed.origin;
+    return purged && !abandonedFork && !workload.doomed.has(address.id);
+  });
+  world.demand(!lost, "what is acknowledged is stored", () => `${lost?.address.id} was purged unasked`);
+}
+
+async function auditReplay(world: World, life: Life, { seenLive }: Workload): Promise<void> {
+  const { address, transitions } = life;
+  const reader = { log: world.store } as unknown as Core;
+  const history = historyOf(world.store, address);
+  const { difference } = await verifySession(reader, address);
+  world.demand(!difference, "verify passes", () => `${address.id}: ${difference?.message}`);
+
+  for (const { revision, state } of seenLive.filter((seen) => seen.life === life)) {
+    const replayed = plain((await history.at(revision)).state);
+    const same = isDeepStrictEqual(replayed, JSON.parse(state));
+    world.demand(
+      same,
+      "replay equals live",
+      () => `${address.id} r${revision}: ${JSON.stringify(replayed)} was ${state}`,
+    );
+  }
+  const revision = world.random.between(1, transitions.length);
+  const read = async () =>
+    plain([await replay(reader, address), await replay(reader, address, { revision })]);
+  const cached = await read();
+  await history.forgetCaches();
+  const same = isDeepStrictEqual(cached, await read());
+  world.demand(same, "caches change nothing", () => `${address.id} replays differently without them`);
+  for (const { id, status, output, inherited } of cached[0].snapshot.turns) {
+    const item = world.ledger.items.get(id);
+    const agrees = inherited || (item?.fate === status && item?.output === output);
+    world.demand(agrees, "replay equals live", () => `${id} replays as ${status}: ${output}`);
+  }
+}
+
+async function remainsOf({ ledger, store, secrets }: World, id: string): Promise<string[]> {
+  const isOurs = (name: string) => name.includes(id);
+  const left = ledger.lives
+    .filter(({ address, purged }) => !purged && isOurs(address.id))
+    .map(({ address }) => `${address.kind} ${address.id}`);
+  for (const { address, name } of ledger.blobs.filter(({ address }) => isOurs(address.id))) {
+    if ((await store.blobs.get(address, name)) !== undefined) left.push(`blob ${name}`);
+  }
+  const tables = [store.cache.list("head"), store.cache.list("index"), store.names.list("session")];
+  for (const { key, value } of (await Promise.all(tables)).flat())
+    if (isOurs(key) || value === id) left.push(key);
+  return secrets.has(id) ? [...left, "secrets"] : left;
+}

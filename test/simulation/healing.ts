@@ -1,0 +1,88 @@
+// The faults end, and the system must finish all that it accepted.
+import type { Command } from "../../src/machines/conversation/events.ts";
+import { isEndless } from "./agent-scripts.ts";
+import type { Callers } from "./callers.ts";
+import { leave, startHost } from "./hosts.ts";
+import type { Life } from "./ledger.ts";
+import type { World } from "./world.ts";
+
+const PATIENCE_MS = 150_000;
+const ROUND_MS = 500;
+const SIDE_KEPT_MS = 16 * 60_000;
+
+const conversations = ({ ledger }: World) =>
+  ledger.lives.filter(({ address, purged }) => address.kind !== "provider" && !purged);
+
+/** The only help given is what the contract leaves to a person. Nothing else is woken or prodded. */
+function helpFor({ turn, paused, queue, openRequests }: Life): Command | undefined {
+  const [requestId] = openRequests;
+  if (requestId) return { type: "answer", requestId, answer: { type: "cancelled" } };
+  if (turn && isEndless(turn.text) && !turn.hasTimeout) return { type: "cancel", turnId: turn.id };
+  return paused && queue.length > 0 && !turn ? { type: "inbox.resume" } : undefined;
+}
+
+function unfinished(world: World): string[] {
+  const open = [...world.ledger.items.values()].filter(({ fate, life }) => !fate && !life.purged);
+  const unsettled = conversations(world).filter(
+    ({ state }) => !/^(resting|closed|unborn|live.ready)/.test(state),
+  );
+  return [
+    ...open.map(({ id, life }) => `${id} of ${life.address.id}`),
+    ...unsettled.map(({ address, state }) => `${address.id} is ${state}`),
+  ];
+}
+
+export async function heal(world: World, callers: Callers): Promise<void> {
+  world.healed = true;
+  world.trace("world", "heals");
+  const server = startHost(world, "adopting", world.random.between(0, world.scenario.machines - 1));
+  const helped = new Set<Life>();
+  const done = () => unfinished(world).length + callers.waiting().length === 0;
+  for (let waited = 0; waited < PATIENCE_MS && !done() && !world.violation; waited += ROUND_MS) {
+    for (const life of conversations(world)) {
+      const command = helped.has(life) ? undefined : helpFor(life);
+      if (!command) continue;
+      helped.add(life);
+      const send = () => server.core.router.send(life.address, command);
+      void callers.call(server, `${command.type} ${life.address.id}`, send).then(() => helped.delete(life));
+    }
+    await world.run(ROUND_MS);
+  }
+  world.demand(unfinished(world).length === 0, "every turn ends", () => unfinished(world).join(", "));
+  world.demand(done(), "every caller is answered", () => callers.waiting().join(", "));
+}
+
+/** Left alone, every agent stops and every side goes, while the hosts still run. */
+export async function windDown(world: World, callers: Callers): Promise<void> {
+  const { agents, time } = world;
+  const troubleEnds = world.hosts.flatMap(({ process }) => [process.pausedUntil, process.cutOffUntil]);
+  await world.run(
+    Math.max(world.storeDownUntil, world.storeFullUntil, time.now(), ...troubleEnds) - time.now(),
+  );
+  const sides = () => conversations(world).filter(({ address }) => address.kind === "side");
+  const busy = () => conversations(world).filter(({ state }) => /^(live|recovering|deleted)/.test(state));
+  const quiet = () => agents.alive().length + busy().length === 0;
+  if (sides().length > 0)
+    await world.run(10_000, () => busy().every(({ address }) => address.kind === "side"));
+  for (let naps = 0; naps < 3 && sides().length > 0; naps++) {
+    world.trace("world", "sleeps for a quarter of an hour");
+    time.jump(SIDE_KEPT_MS);
+    await world.run(naps === 0 ? 3000 : 70_000, () => sides().length === 0);
+  }
+  await world.run(PATIENCE_MS, quiet);
+  const describe = (lives: Life[]) =>
+    lives.map(({ address, state }) => `${address.id} is ${state}`).join(", ");
+  world.demand(busy().length === 0, "an idle session comes to rest", () => describe(busy()));
+  world.demand(sides().length === 0, "a side is purged", () => describe(sides()));
+  world.demand(
+    quiet(),
+    "no agent is without an owner",
+    () => `${agents.alive().map(({ id }) => id)} runs on`,
+  );
+
+  for (const host of world.hosts.filter(({ process, leaving }) => process.alive && !leaving)) {
+    void callers.call(host, "dispose", () => leave(world, host));
+  }
+  const gone = await world.run(PATIENCE_MS, () => callers.waiting().length === 0);
+  world.demand(gone, "every caller is answered", () => callers.waiting().join(", "));
+}

@@ -1,0 +1,31 @@
+// Bugs that the simulator must catch. Each is an edit to the real source, made while bundling.
+export const PLANTS = {
+  "answer-before-ack": {
+    file: "src/actors/loop/actor.ts",
+    find: "const outcome = await appendDurably(",
+    put: "this.#reply(batch); const outcome = await appendDurably(",
+  },
+  "no-fence": {
+    file: "src/log/append-durably.ts",
+    find: "await log.append(address, expected, commit)",
+    put: `await log.append(address, expected, commit).then(async (first) =>
+      first.reason === "conflict" && !mayHaveLanded
+        ? log.append(address, (await log.last(address).catch(() => {}))?.seq ?? expected, commit)
+        : first)`,
+  },
+  "resend-after-crash": {
+    file: "src/machines/conversation/ownership.ts",
+    find: "if (sent)",
+    put: "if (false)",
+  },
+  "timer-not-rearmed": {
+    file: "src/actors/loop/timers.ts",
+    find: "if (deadlines[name] === timer.deadline) continue;",
+    put: "if (name in deadlines) continue;",
+  },
+  "no-dedupe": {
+    file: "src/actors/conversation/admission.ts",
+    find: "if (earlier) return admitted(",
+    put: "if (false) return admitted(",
+  },
+};

@@ -1,0 +1,64 @@
+// What a seed decides before anything runs. Each run has its own mix of calls and faults.
+import type { Random } from "./random.ts";
+
+/** The chance that each strikes, per message. */
+const MISHAPS = {
+  "crash before append": 0.006,
+  "crash before ack": 0.006,
+  "crash before effects": 0.006,
+  "lost append": 0.02,
+  "lost ack": 0.02,
+  "late ack": 0.015,
+  "late append": 0.015,
+  "refused append": 0.02,
+  "failed request": 0.01,
+  "slow request": 0.01,
+  "lost bus message": 0.04,
+  "odd agent": 0.35,
+  "failed signal": 0.15,
+};
+
+/** Weights of the faults that come between calls. */
+const UPSETS = { crash: 3, pause: 3, cut: 2, outage: 2, full: 2, loseCaches: 1, killAgent: 1 };
+
+const CALLS = {
+  start: 3,
+  add: 10,
+  steer: 4,
+  rearrange: 4,
+  hold: 2,
+  cancel: 4,
+  answer: 3,
+  configure: 4,
+  resume: 1,
+  title: 1,
+  close: 2,
+  delete: 2,
+  side: 4,
+  askSide: 6,
+  endSide: 2,
+  fork: 2,
+  look: 3,
+  dispose: 2,
+};
+
+export type HostKind = "resident" | "transient" | "adopting" | "background";
+export type Scenario = ReturnType<typeof scenarioOf>;
+
+export function scenarioOf(random: Random) {
+  const harshness = random.pick([0, 0.3, 0.6, 0.9]);
+  const kinds: HostKind[] = ["resident", "transient", "adopting"];
+  return {
+    steps: random.between(8, 28),
+    longestGapMs: random.pick([20, 300, 2000]),
+    latencyMs: random.pick([1, 4, 30]),
+    machines: random.pick([1, 1, 2, 3]),
+    hosts: Array.from({ length: random.between(1, 3) }, () => random.pick(kinds)),
+    liveAgents: random.pick([1, 2, 32]),
+    idleMs: random.pick([0, 400, 4000]),
+    logTimeoutMs: random.pick([2000, 6000]),
+    mishaps: random.some(MISHAPS, harshness),
+    upsets: random.some(UPSETS, harshness),
+    calls: { prompt: 10, ...random.some(CALLS, 0.6) },
+  };
+}

@@ -1,0 +1,268 @@
+// What users do: each method is one kind of call, made from any host on any session.
+import { sessionAddress } from "../../src/actors/addresses.ts";
+import type { Address } from "../../src/log/port.ts";
+import type { Conversation, Session, Side } from "../../src/runtime/api/handles.ts";
+import type { PromptOptions } from "../../src/runtime/api/options.ts";
+import { AGENTS, TURN_WEIGHTS } from "./agent-scripts.ts";
+import type { Callers } from "./callers.ts";
+import { leave, type SimulatedHost, startHost } from "./hosts.ts";
+import type { Life } from "./ledger.ts";
+import type { World } from "./world.ts";
+
+const MOST_SESSIONS = 3;
+const WORTH_RETRYING = ["log-unavailable", "disposed"];
+const SERVERS = [{ name: "tools", command: "tools", args: [], env: { TOKEN: "secret" } }];
+
+export class Workload {
+  /** The states that owners held in memory at some moment, to be compared with replay. */
+  readonly seenLive: { life: Life; revision: number; state: string }[] = [];
+  /** The sessions whose deletion was asked for, and those where it was acknowledged. */
+  readonly doomed = new Set<string>();
+  readonly deleted = new Set<string>();
+  readonly #world: World;
+  readonly #callers: Callers;
+  readonly #slots: (SimulatedHost | undefined)[] = [];
+  readonly #sides: { host: SimulatedHost; side: Side }[] = [];
+  #numbers = 0;
+
+  constructor(world: World, callers: Callers) {
+    this.#world = world;
+    this.#callers = callers;
+  }
+
+  step(): void {
+    const { random, scenario } = this.#world;
+    if (this.#sessions().length === 0) this.start();
+    else this[random.weighted(scenario.calls)]();
+  }
+
+  start(): void {
+    const { random } = this.#world;
+    const host = this.#host();
+    const agent = random.pick(Object.keys(AGENTS));
+    const crowded = this.#sessions().length >= MOST_SESSIONS;
+    if (crowded) return void this.prompt();
+    const options = {
+      agent,
+      name: random.chance(0.5) ? agent : undefined,
+      approve: random.pick(["ask", "ask", "all", "reads"] as const),
+      model: random.chance(0.3) ? this.#model() : undefined,
+      mcpServers: random.chance(0.2) ? SERVERS : undefined,
+      lazy: random.chance(0.5),
+    };
+    void this.#callers.call(host, `start ${agent}${options.lazy ? " lazily" : ""}`, async () => {
+      const { id } = await host.runtime.start(options as never);
+      this.#callers.acknowledged("create", "definition", id);
+    });
+  }
+
+  prompt(): void {
+    this.#submit("prompt", (session, text, options) => this.#wait(session, text, options));
+  }
+
+  add(): void {
+    this.#submit("add", async ({ inbox }, text, options) =>
+      this.#callers.accepted(await inbox.add(text, options)),
+    );
+  }
+
+  steer(): void {
+    const waits = this.#world.random.chance(0.5);
+    this.#submit("steer", async (session, text, options) => {
+      const steer = { ...options, steer: true };
+      if (waits) await this.#wait(session, text, steer);
+      else this.#callers.accepted(await session.inbox.add(text, steer));
+    });
+  }
+
+  rearrange(): void {
+    const { random } = this.#world;
+    const life = random.pick(this.#sessions().filter(({ queue }) => queue.length > 0));
+    if (!life) return void this.add();
+    const { id } = random.pick(life.queue);
+    const how = random.pick(["edit", "move", "drop", "steer"] as const);
+    const [text, toIndex] = [this.#text(), random.between(0, life.queue.length)];
+    const change = async ({ inbox }: Session) => {
+      if (how === "edit") await inbox.edit(id, text);
+      else if (how === "move") await inbox.move(id, toIndex);
+      else await inbox[how](id);
+      this.#callers.acknowledged(`inbox.${how}`, "itemId", id);
+    };
+    void this.#on(`${how} ${id}`, change, life);
+  }
+
+  hold(): void {
+    const how = this.#world.random.pick(["pause", "resume"] as const);
+    void this.#on(how, ({ inbox }) => inbox[how]());
+  }
+
+  cancel(): void {
+    const force = this.#world.random.chance(0.3);
+    void this.#on(force ? "cancel by force" : "cancel", (session) => session.cancel({ force }));
+  }
+
+  answer(): void {
+    const { random } = this.#world;
+    const life = random.pick(this.#sessions().filter(({ openRequests }) => openRequests.size > 0));
+    if (!life) return void this.prompt();
+    const [request, option] = [random.pick([...life.openRequests]), random.pick(["allow_once", null])];
+    void this.#on(`answer ${request}`, (session) => session.answer(request, option), life);
+  }
+
+  configure(): void {
+    const model = this.#model();
+    void this.#on(`configure ${model}`, (session) => session.configure({ model }));
+  }
+
+  resume(): void {
+    void this.#on("start the agent of", ({ id }, { runtime }) => runtime.resume(id));
+  }
+
+  title(): void {
+    const title = `title ${++this.#numbers}`;
+    void this.#on(title, async (session) => {
+      await session.setTitle(title);
+      this.#callers.acknowledged("describe", "title", title);
+    });
+  }
+
+  close(): void {
+    void this.#on("close", (session) => session.close());
+  }
+
+  delete(): void {
+    const force = this.#world.random.chance(0.3);
+    void this.#on(force ? "delete by force" : "delete", async (session) => {
+      this.doomed.add(session.id);
+      await session.delete({ force });
+      this.deleted.add(session.id);
+    });
+  }
+
+  side(): void {
+    const { random } = this.#world;
+    const id = random.chance(0.4) ? "aside" : undefined;
+    const options = { id, approve: random.pick(["ask", "reads"] as const) };
+    void this.#on(`side ${id ?? ""}`, async (session, host) => {
+      this.#sides.push({ host, side: await session.side(options) });
+      if (!this.#world.healed) this.askSide();
+    });
+  }
+
+  askSide(): void {
+    const [text, options] = [this.#text(), this.#options()];
+    this.#onSide(`ask ${text.slice(-12)}`, (side) => this.#wait(side, text, options));
+  }
+
+  endSide(): void {
+    const how = this.#world.random.pick(["close", "cancel"] as const);
+    this.#onSide(how, (side) => side[how]());
+  }
+
+  fork(): void {
+    const { random } = this.#world;
+    if (this.#sessions().length > MOST_SESSIONS) return void this.prompt();
+    const life = random.pick(this.#sessions());
+    const revision = random.chance(0.3) ? random.between(1, life.transitions.length) : undefined;
+    void this.#on("fork", (session) => session.fork({ revision }), life);
+  }
+
+  look(): void {
+    this.noteLiveStates();
+    void this.#on("look at", (session, { runtime }) => Promise.all([session.snapshot(), runtime.list()]));
+  }
+
+  dispose(): void {
+    const host = this.#host();
+    void this.#callers.call(host, "dispose", () => leave(this.#world, host));
+  }
+
+  noteLiveStates(): void {
+    for (const life of this.#world.ledger.lives) {
+      if (life.purged || !life.writer.alive || life.address.kind === "provider") continue;
+      const position = this.#heldBy(life.writer, life.address)?.actor.position;
+      if (position?.epoch !== life.epoch || position.revision === 0) continue;
+      this.seenLive.push({ life, revision: position.revision, state: JSON.stringify(position.state) });
+    }
+  }
+
+  #heldBy(writer: Life["writer"], address: Address) {
+    return this.#world.hosts.find(({ process }) => process === writer)?.core.host.local(address)?.resident;
+  }
+
+  /** One of the scenario's hosts. One that has died or left is replaced, as its user would start it again. */
+  #host(): SimulatedHost {
+    const { random, scenario, time } = this.#world;
+    const slot = random.between(0, scenario.hosts.length - 1);
+    const host = this.#slots[slot];
+    if (host?.process.alive && !host.leaving && host.process.pausedUntil <= time.now()) return host;
+    this.#slots[slot] = startHost(this.#world, scenario.hosts[slot], slot % scenario.machines);
+    return this.#slots[slot];
+  }
+
+  #sessions(): Life[] {
+    return this.#world.ledger.lives.filter(
+      ({ address, purged, transitions }) => address.kind === "session" && !purged && transitions.length > 0,
+    );
+  }
+
+  #on(
+    what: string,
+    work: (session: Session, host: SimulatedHost) => Promise<unknown>,
+    { address }: Pick<Life, "address"> = this.#world.random.pick(this.#sessions()),
+  ): Promise<string | undefined> {
+    const host = this.#host();
+    const call = async () => work(await host.runtime.get(address.id), host);
+    return this.#callers.call(host, `${what} ${address.id}`, call);
+  }
+
+  #onSide(what: string, work: (side: Side) => Promise<unknown>): void {
+    const held = this.#sides.filter(({ host }) => host.process.alive && !host.leaving);
+    if (held.length === 0) return void (this.#world.scenario.calls.side ? this.side() : this.prompt());
+    const { host, side } = this.#world.random.pick(held);
+    void this.#callers.call(host, `${what} side ${side.id}`, () => work(side));
+  }
+
+  /** With a key, a caller may try again from any host: after a failure, or out of mere impatience. */
+  #submit(what: string, send: (session: Session, text: string, options: PromptOptions) => Promise<void>) {
+    const world = this.#world;
+    const { random, time } = world;
+    const address = sessionAddress(random.pick(this.#sessions()).address.id);
+    const text = this.#text();
+    const options = { ...this.#options(), key: random.chance(0.5) ? `key${this.#numbers}` : undefined };
+    const attempt = async () => {
+      if (world.healed) return;
+      const label = `${what} ${text.slice(-12).trim()} ${options.key ?? ""}`;
+      const refusal = await this.#on(label, (session) => send(session, text, options), { address });
+      if (options.key && WORTH_RETRYING.includes(refusal ?? "")) time.after(random.span(1000), attempt);
+    };
+    void attempt();
+    if (options.key && random.chance(0.4)) time.after(random.span(3000), attempt);
+  }
+
+  #wait(conversation: Conversation, text: string, options: PromptOptions): Promise<void> {
+    const { random, time } = this.#world;
+    const impatience = new AbortController();
+    if (random.chance(0.1)) time.after(random.span(2000), () => impatience.abort());
+    const turn = conversation.prompt(text, { ...options, signal: impatience.signal });
+    return this.#callers.follow(turn, random.chance(0.5));
+  }
+
+  #options(): PromptOptions {
+    const { random } = this.#world;
+    return { timeout: random.chance(0.2) ? random.between(50, 3000) : undefined };
+  }
+
+  #model(): string {
+    return this.#world.random.pick(["small", "large", "large", "unheard-of"]);
+  }
+
+  #text(): string {
+    const { random, ledger } = this.#world;
+    const text = `#${++this.#numbers} ${random.weighted(TURN_WEIGHTS)}`;
+    if (!random.chance(0.1)) return text;
+    const long = `${text}${" ".repeat(4200)}${text}`;
+    ledger.longPrompts.set(long.slice(0, 200), text);
+    return long;
+  }
+}
