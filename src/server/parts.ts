@@ -1,0 +1,12 @@
+import type { Runtime } from "../index.ts";
+import type { Feed } from "./live/feed.ts";
+import type { Targets } from "./targets.ts";
+
+/** What routes work with. */
+export interface Parts {
+  runtime: Runtime;
+  feed: Feed;
+  targets: Targets;
+  /** Aborts when the server begins to shut down. */
+  closing: AbortSignal;
+}

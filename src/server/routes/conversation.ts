@@ -1,0 +1,101 @@
+// The routes that a session and a side have alike.
+import { z } from "@hono/zod-openapi";
+import type { Conversation, StoredRecord } from "../../index.ts";
+import type { Api } from "../api.ts";
+import { count, flag } from "../inputs.ts";
+import { PendingRequest, RecordPage, RequestStatus, Snapshot } from "../views.ts";
+
+const PAGE_RECORDS = 1000;
+const PAGE_SIZE = 8 * 1024 * 1024;
+
+const Answer = z
+  .strictObject({
+    optionId: z.string().nullable().optional().describe("An option's id or kind; null dismisses the request"),
+    answers: z.record(z.string(), z.array(z.string())).optional().describe("By question id"),
+  })
+  .refine(
+    ({ optionId, answers }) => (optionId === undefined) !== (answers === undefined),
+    "Expected either optionId or answers",
+  );
+
+interface Kind<Params> {
+  noun: "Session" | "Side";
+  path: string;
+  find(params: Params): Promise<Conversation>;
+}
+
+export function conversationRoutes<Params>(api: Api, { noun, path, ...kind }: Kind<Params>): void {
+  const find = (params: object): Promise<Conversation> => kind.find(params as Params);
+
+  api.route(
+    `GET ${path}`,
+    {
+      id: `get${noun}`,
+      summary: "Transcript and state, now or at a revision",
+      query: z.object({
+        revision: count.optional(),
+        turns: count.optional().describe("Only the last so many"),
+      }),
+      gives: Snapshot,
+    },
+    async ({ params, query }) => (await find(params)).snapshot(query),
+  );
+
+  api.route(
+    `GET ${path}/records`,
+    {
+      id: `list${noun}Records`,
+      summary: "A page of the stored records",
+      query: z.object({
+        after: z.string().optional().describe("A cursor. Default: the beginning"),
+        limit: count.pipe(z.number().min(1)).optional().describe(`A page holds ${PAGE_RECORDS} at most`),
+        provider: flag.describe("Those of the agent's processes"),
+      }),
+      gives: RecordPage,
+    },
+    async ({ params, query: { limit = PAGE_RECORDS, ...options } }) =>
+      pageOf((await find(params)).records(options), Math.min(limit, PAGE_RECORDS)),
+  );
+
+  api.route(
+    `GET ${path}/permissions`,
+    {
+      id: `list${noun}Requests`,
+      summary: "The requests that wait for an answer",
+      gives: z.array(PendingRequest),
+    },
+    async ({ params }) => (await (await find(params)).snapshot({ turns: 0 })).requests,
+  );
+
+  api.route(
+    `GET ${path}/permissions/{requestId}`,
+    { id: `get${noun}Request`, summary: "What became of a request", gives: RequestStatus },
+    async ({ params, c }) => (await find(params)).request(c.req.param("requestId") ?? ""),
+  );
+
+  api.route(
+    `POST ${path}/permissions/{requestId}`,
+    {
+      id: `answer${noun}Request`,
+      summary: "Answer a request. Of two answers, the second gets 409",
+      body: Answer,
+      gives: z.object({ requestId: z.string() }),
+    },
+    async ({ params, body, c }) => {
+      const requestId = c.req.param("requestId") ?? "";
+      await (await find(params)).answer(requestId, body.answers ?? body.optionId ?? null);
+      return { requestId };
+    },
+  );
+}
+
+async function pageOf(all: AsyncIterable<StoredRecord>, limit: number): Promise<z.input<typeof RecordPage>> {
+  const records: StoredRecord[] = [];
+  let size = 0;
+  for await (const record of all) {
+    if (records.length === limit || size > PAGE_SIZE) return { records, more: true };
+    records.push(record);
+    size += JSON.stringify(record).length;
+  }
+  return { records, more: false };
+}

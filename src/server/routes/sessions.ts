@@ -1,0 +1,136 @@
+import { z } from "@hono/zod-openapi";
+import type { Session } from "../../index.ts";
+import type { Api } from "../api.ts";
+import { agentName, flag } from "../inputs.ts";
+import type { Parts } from "../parts.ts";
+import { Agent, Done, ForkOrigin, Policy, SessionSummary, Settings } from "../views.ts";
+import { conversationRoutes } from "./conversation.ts";
+
+// No MCP servers: those are command lines too.
+const Start = z.strictObject({
+  agent: agentName,
+  cwd: z.string().optional().describe("A folder on the server"),
+  name: z.string().optional(),
+  approve: Policy.optional(),
+  ...Settings.shape,
+});
+
+export function sessionRoutes(api: Api, { runtime, feed, targets }: Parts): void {
+  async function makeCurrent(session: Session): Promise<z.input<typeof Done>> {
+    await feed.reflect(session);
+    feed.select(session.id);
+    return { sessionPath: session.id };
+  }
+
+  api.route(
+    "GET /agents",
+    { id: "listAgents", summary: "The agents that a session can be started with", gives: z.array(Agent) },
+    // Parsing leaves the command line out, which may hold a secret.
+    async () => (await runtime.agents()).map((agent) => Agent.parse(agent)),
+  );
+
+  api.route(
+    "GET /sessions",
+    {
+      id: "listSessions",
+      summary: "Sessions, most recently active first",
+      query: z.object({ hidden: flag.describe("Also those that were made invisible") }),
+      gives: z.array(SessionSummary),
+    },
+    ({ query }) => runtime.list(query),
+  );
+
+  api.route(
+    "POST /sessions",
+    {
+      id: "startSession",
+      summary: "Make a session, and make it current. Its agent starts with the first prompt",
+      body: Start,
+      status: 201,
+      gives: Done,
+    },
+    async ({ body }) => makeCurrent(await runtime.start({ ...body, lazy: true })),
+  );
+
+  conversationRoutes<{ id: string }>(api, {
+    noun: "Session",
+    path: "/sessions/{id}",
+    find: ({ id }) => targets.named(id),
+  });
+
+  api.route(
+    "PATCH /sessions/{id}",
+    {
+      id: "changeSession",
+      summary: "Change the title, visibility or settings",
+      body: z.strictObject({
+        title: z
+          .string()
+          .regex(/^(?=.*\S)\P{Cc}{1,512}$/u, "Expected one line of 1 to 512 characters")
+          .nullish(),
+        visible: z.boolean().optional(),
+        ...Settings.shape,
+      }),
+      gives: Done.extend({ applied: z.boolean().describe("False if the settings wait for the next turn") }),
+    },
+    async ({ params, body: { title, visible, ...settings } }) => {
+      const session = await targets.named(params.id);
+      // Settings go first, being the only part that can still be refused.
+      const { applied } =
+        Object.keys(settings).length > 0 ? await session.configure(settings) : { applied: true };
+      if (title !== undefined) await session.setTitle(title);
+      if (visible !== undefined) await session.setVisible(visible);
+      await feed.reflect(session);
+      return { sessionPath: session.id, applied };
+    },
+  );
+
+  api.route(
+    "DELETE /sessions/{id}",
+    {
+      id: "deleteSession",
+      summary: "Delete the session and its data",
+      query: z.object({ force: flag.describe("Do not ask the agent to delete its copy") }),
+      gives: Done.extend({ providerSessionKept: z.boolean() }),
+    },
+    async ({ params, query }) => {
+      const session = await targets.named(params.id);
+      const outcome = await session.delete(query);
+      await feed.reflectDeletion(session.id);
+      return { sessionPath: session.id, ...outcome };
+    },
+  );
+
+  api.route(
+    "POST /sessions/{id}/close",
+    { id: "closeSession", summary: "Stop the agent and keep the session", gives: Done },
+    async ({ params }) => {
+      const session = await targets.named(params.id);
+      await session.close();
+      await feed.reflect(session);
+      return { sessionPath: session.id };
+    },
+  );
+
+  api.route(
+    "POST /sessions/{id}/select",
+    { id: "selectSession", summary: "Make the session current", gives: Done },
+    async ({ params }) => makeCurrent(await targets.named(params.id)),
+  );
+
+  api.route(
+    "POST /sessions/{id}/fork",
+    {
+      id: "forkSession",
+      summary: "Make a new session with this one's history, and make it current",
+      body: Start.partial().extend({ revision: z.int().min(0).optional() }),
+      status: 201,
+      gives: Done.extend({ origin: ForkOrigin.nullable() }),
+    },
+    async ({ params, body }) => {
+      const fork = await (await targets.named(params.id)).fork(body);
+      const { origin } = await fork.snapshot({ turns: 0 });
+      return { ...(await makeCurrent(fork)), origin };
+    },
+  );
+}

@@ -1,0 +1,67 @@
+import { z } from "@hono/zod-openapi";
+import type { Side } from "../../index.ts";
+import type { Api } from "../api.ts";
+import { Cancel, Prompt } from "../inputs.ts";
+import type { Parts } from "../parts.ts";
+import { Policy, SideCapabilities, TurnResult } from "../views.ts";
+import { conversationRoutes } from "./conversation.ts";
+
+const SideId = z.object({ sideId: z.string() });
+
+export function sideRoutes(api: Api, { targets, closing }: Parts): void {
+  const find = async ({ id, sideId }: { id: string; sideId: string }): Promise<Side> =>
+    (await targets.named(id)).getSide(sideId);
+
+  api.route(
+    "POST /sessions/{id}/sides",
+    {
+      id: "openSide",
+      summary: "Open a conversation that sees the session's history and leaves no trace",
+      body: z.strictObject({
+        id: z.string().optional(),
+        requestId: z.string().optional().describe("The same one again gives the same side"),
+        require: z.union([z.array(SideCapabilities.keyof()), SideCapabilities.partial().strict()]).optional(),
+        approve: Policy.optional(),
+      }),
+      status: 201,
+      gives: SideId.extend({ capabilities: SideCapabilities }),
+    },
+    async ({ params, body }) => {
+      const { id, capabilities } = await (await targets.named(params.id)).side(body);
+      return { sideId: id, capabilities };
+    },
+  );
+
+  conversationRoutes(api, { noun: "Side", path: "/sessions/{id}/sides/{sideId}", find });
+
+  api.route(
+    "POST /sessions/{id}/sides/{sideId}/turns",
+    {
+      id: "askSide",
+      summary: "Ask the side. The answer comes when the turn ends",
+      body: Prompt,
+      carriesPrompt: true,
+      gives: TurnResult,
+    },
+    async ({ params, body: { input, idempotencyKey: key, ...options } }) =>
+      (await find(params)).prompt(input, { ...options, key, signal: closing }).result(),
+  );
+
+  api.route(
+    "POST /sessions/{id}/sides/{sideId}/cancel",
+    { id: "cancelSideTurn", summary: "Cancel the side's turn", body: Cancel, gives: SideId },
+    async ({ params, body }) => {
+      await (await find(params)).cancel(body);
+      return { sideId: params.sideId };
+    },
+  );
+
+  api.route(
+    "DELETE /sessions/{id}/sides/{sideId}",
+    { id: "closeSide", summary: "End the side", gives: SideId },
+    async ({ params }) => {
+      await (await find(params)).close();
+      return { sideId: params.sideId };
+    },
+  );
+}

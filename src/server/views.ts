@@ -1,0 +1,212 @@
+// The shapes of answers. Handlers are typed by them, so the compiler holds them to the library's own.
+import { z } from "@hono/zod-openapi";
+
+const texts = z.array(z.string());
+const time = z.number().describe("Milliseconds since the Unix epoch");
+
+export const SessionPath = z.string().describe("The session's canonical id");
+export const Done = z.object({ sessionPath: SessionPath }).openapi("Done");
+export const Policy = z.enum(["all", "reads", "none", "ask"]);
+export const Phase = z.enum(["idle", "executing", "finishing", "interrupted", "closed"]).openapi("Phase");
+const TurnStatus = z.enum(["completed", "failed", "timeout", "aborted", "interrupted"]);
+
+const ErrorInfo = z.object({ code: z.string(), message: z.string() }).openapi("ErrorInfo");
+export const ErrorBody = z.object({ error: ErrorInfo }).openapi("Error");
+
+export const RuntimeState = z
+  .object({
+    schemaVersion: z.literal(1),
+    phase: Phase,
+    runtimeEpoch: z.string().describe("Changes each time that a host takes the session over"),
+    revision: z.int(),
+    running: z.boolean(),
+  })
+  .openapi("RuntimeState");
+
+export const RuntimeStates = z
+  .object({
+    schemaVersion: z.literal(1),
+    epoch: z.string().describe("Changes when the server restarts"),
+    revision: z.int().describe("Rises with every change within an epoch"),
+    sessions: z.array(z.object({ sessionPath: SessionPath, current: z.boolean(), state: RuntimeState })),
+  })
+  .openapi("RuntimeStates");
+
+export const Frame = z
+  .object({ sessionPath: SessionPath, sessionCurrent: z.boolean() })
+  .and(
+    z.union([
+      z.object({ kind: z.literal("runtime_state"), runtimeState: RuntimeState }),
+      z.object({
+        kind: z.literal("event"),
+        event: z.object({ type: z.string(), sessionId: z.string(), cursor: z.string(), at: time }),
+      }),
+    ]),
+  )
+  .openapi("Frame");
+
+const Usage = z
+  .object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cachedInputTokens: z.number(),
+    thoughtTokens: z.number(),
+    totalTokens: z.number(),
+    contextTokens: z.number(),
+    contextWindow: z.number(),
+    cost: z.object({ amount: z.number(), currency: z.string() }),
+  })
+  .partial()
+  .openapi("Usage");
+
+export const Invocation = z.object({ name: z.string(), kind: z.string(), offset: z.int().min(0) });
+
+export const InboxItem = z
+  .object({
+    id: z.string(),
+    input: z.string(),
+    display: z.string().optional(),
+    invocations: z.array(Invocation).optional(),
+    attachments: z.array(z.object({ type: z.string(), name: z.string().optional() })).optional(),
+    acceptedAt: time,
+  })
+  .openapi("InboxItem");
+
+export const Receipt = z
+  .object({
+    sessionPath: SessionPath,
+    itemId: z.string().describe("Also the id of its turn"),
+    status: z.enum(["queued", "running", "steering", "steered", "dropped", ...TurnStatus.options]),
+    duplicate: z.boolean().describe("The key had been used before, and this is that first item"),
+    paused: z.boolean(),
+    queued: z.int().describe("Other prompts that wait in the inbox"),
+  })
+  .openapi("Receipt");
+
+export const PendingRequest = z
+  .object({
+    requestId: z.string(),
+    toolCall: z.object({ id: z.string(), title: z.string(), kind: z.string().optional() }),
+    options: z.array(z.object({ id: z.string(), kind: z.string(), name: z.string() })),
+    questions: z.array(z.object({ id: z.string(), text: z.string(), choices: texts })).optional(),
+  })
+  .openapi("PendingRequest");
+
+export const RequestStatus = z
+  .object({
+    requestId: z.string(),
+    outcome: z.enum(["pending", "answered", "cancelled", "expired"]),
+    by: z.enum(["policy", "user"]).optional(),
+    optionId: z.string().optional(),
+    answers: z.record(z.string(), texts).optional(),
+  })
+  .openapi("RequestStatus");
+
+export const ForkOrigin = z.object({
+  sessionId: z.string(),
+  revision: z.int(),
+  method: z.enum(["provider", "transcript"]),
+  omitted: texts,
+});
+
+export const Settings = z
+  .object({
+    model: z.string(),
+    mode: z.string(),
+    config: z.record(z.string(), z.union([z.string(), z.boolean()])),
+  })
+  .partial();
+
+export const SessionSummary = z
+  .object({
+    sessionId: z.string(),
+    name: z.string().nullable(),
+    title: z.string().nullable(),
+    visible: z.boolean(),
+    agent: z.string(),
+    cwd: z.string(),
+    approve: Policy,
+    providerSessionId: z.string().nullable(),
+    origin: ForkOrigin.nullable(),
+    revision: z.int(),
+    epoch: z.int(),
+    cursor: z.string().describe("Follow /events after this to miss nothing and repeat nothing"),
+    phase: Phase,
+    state: z.unknown().describe("The chart's value. Diagnostic: programs use phase"),
+    createdAt: time,
+    updatedAt: time,
+    turnCount: z.int(),
+    inbox: z.array(InboxItem),
+    paused: z.boolean(),
+    requests: z.array(PendingRequest),
+    usage: Usage,
+    settings: Settings,
+    choices: z.array(z.unknown()).describe("The settings that the agent offers"),
+    capabilities: z.unknown().describe("What the agent can do; null until it has run"),
+    error: ErrorInfo.optional(),
+  })
+  .openapi("SessionSummary");
+
+const PastTurn = z
+  .object({
+    id: z.string(),
+    prompt: z.string(),
+    display: z.string().optional(),
+    invocations: z.array(Invocation).optional(),
+    output: z.string(),
+    parts: z.array(z.object({ type: z.string() })),
+    status: z.enum(["running", ...TurnStatus.options]),
+    error: ErrorInfo.optional(),
+    usage: Usage.optional(),
+    startedAt: time,
+    endedAt: time.optional(),
+    revision: z.int().optional(),
+    endRevision: z.int().optional(),
+  })
+  .openapi("Turn");
+
+export const Snapshot = SessionSummary.extend({ turns: z.array(PastTurn) }).openapi("Snapshot");
+
+export const TurnResult = z
+  .object({
+    sessionId: z.string(),
+    turnId: z.string(),
+    status: TurnStatus,
+    stopReason: z.string().optional(),
+    error: ErrorInfo.optional(),
+    output: z.string(),
+    usage: Usage,
+    denied: z.array(z.object({ requestId: z.string(), title: z.string() })),
+    resumeRejected: z.boolean(),
+    revision: z.int(),
+  })
+  .openapi("TurnResult");
+
+export const RecordPage = z
+  .object({
+    records: z.array(
+      z.object({ kind: z.string(), actor: z.string(), cursor: z.string(), epoch: z.int(), at: time }),
+    ),
+    more: z.boolean().describe("Ask again after the last record's cursor"),
+  })
+  .openapi("RecordPage");
+
+export const SideCapabilities = z.object({
+  supported: z.boolean(),
+  activeSourceTurn: z.boolean(),
+  ephemeral: z.boolean(),
+  hideInheritedTurns: z.boolean(),
+  modelBoundaryInjected: z.boolean(),
+  readOnlyEnforced: z.boolean(),
+  providerFork: z.boolean(),
+});
+
+export const Agent = z
+  .object({
+    name: z.string(),
+    protocol: z.enum(["acp", "codex"]),
+    installed: z.boolean(),
+    install: z.string().optional().describe("The command that installs it"),
+    asksPermission: z.boolean(),
+  })
+  .openapi("Agent");
