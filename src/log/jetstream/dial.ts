@@ -1,13 +1,13 @@
 import { readFile } from "node:fs/promises";
-import { createConnection, type Socket } from "node:net";
 import {
   credsAuthenticator,
   type NatsConnection,
   NatsConnectionImpl,
   setTransportFactory,
 } from "@nats-io/transport-node";
-import { NodeTransport, nodeResolveHost } from "@nats-io/transport-node/lib/node_transport.js";
+import { nodeResolveHost } from "@nats-io/transport-node/lib/node_transport.js";
 import { messageOf, RepriseError } from "../../shared/errors.ts";
+import { Transport } from "./transport.ts";
 
 export interface DialOptions {
   /** URLs, as a list or separated by commas. Credentials in a URL are honoured. */
@@ -26,25 +26,11 @@ export interface Dialled {
 }
 
 const DIAL_TIMEOUT_MS = 5000;
-const PING_INTERVAL_MS = 2000;
-const FLUSH_AT_CLOSE_MS = 250;
-
-/** The stock transport leaves its socket open when a server is silent, and the process cannot exit. */
-class ReleasingTransport extends NodeTransport {
-  override dial({ hostname, port }: { hostname: string; port: number }): Promise<Socket> {
-    const socket = createConnection({ host: hostname, port, noDelay: true });
-    this.socket = socket;
-    return new Promise((resolve, reject) => socket.on("connect", () => resolve(socket)).on("error", reject));
-  }
-
-  override async close(error?: Error): Promise<void> {
-    const socket: Socket | undefined = this.socket;
-    const giveUp = setTimeout(() => socket?.destroy(), FLUSH_AT_CLOSE_MS);
-    await super.close(error);
-    clearTimeout(giveUp);
-    socket?.destroy();
-  }
-}
+/**
+ * A server is given up at the third ping without an answer. With others to turn to, that and the
+ * reconnect must fit in a lease, or a frozen node would cost its hosts their sessions.
+ */
+const PING_INTERVAL_MS = { alone: 2000, withOthers: 1000 };
 
 /** Fails at once when no server answers. Once connected, it reconnects without limit. */
 export async function dial(options: DialOptions, timeoutMs = DIAL_TIMEOUT_MS): Promise<Dialled> {
@@ -54,14 +40,14 @@ export async function dial(options: DialOptions, timeoutMs = DIAL_TIMEOUT_MS): P
   const where = servers.map((url) => url.host).join(", ");
   try {
     const authentication = await authenticationOf(options, servers);
-    setTransportFactory({ factory: () => new ReleasingTransport(), dnsResolveFn: nodeResolveHost });
+    setTransportFactory({ factory: () => new Transport(), dnsResolveFn: nodeResolveHost });
     const nats = await NatsConnectionImpl.connect({
       name: "reprise",
       servers: servers.map((url) => url.host),
       ...authentication,
       ...tlsOf(options, servers),
       timeout: Math.min(timeoutMs, DIAL_TIMEOUT_MS),
-      pingInterval: PING_INTERVAL_MS,
+      pingInterval: servers.length > 1 ? PING_INTERVAL_MS.withOthers : PING_INTERVAL_MS.alone,
       maxReconnectAttempts: -1,
       reconnectTimeWait: 100,
       reconnectJitter: 50,
@@ -72,9 +58,20 @@ export async function dial(options: DialOptions, timeoutMs = DIAL_TIMEOUT_MS): P
   } catch (error) {
     throw new RepriseError(
       "log-unavailable",
-      `Cannot connect to NATS at ${where}: ${messageOf(error)}. Check that it runs, and the URL and credentials.`,
+      `Cannot connect to NATS at ${where}: ${messageOf(error).replace(/\.$/, "")}. ${adviceFor(error)}`,
     );
   }
+}
+
+function adviceFor(error: unknown): string {
+  const cause = messageOf(error);
+  if (/client certificate|key values mismatch/.test(cause))
+    return "Set REPRISE_NATS_TLS_CERT and REPRISE_NATS_TLS_KEY to a pair that the server trusts.";
+  if (/unable to (verify|get)|self.signed/.test(cause))
+    return "Set REPRISE_NATS_TLS_CA to the authority that signed the server's certificate.";
+  if (/authori[sz]ation|authentication/i.test(cause))
+    return "Check the credentials: REPRISE_NATS_TOKEN, REPRISE_NATS_USER and REPRISE_NATS_PASSWORD, or REPRISE_NATS_CREDS.";
+  return "Check that it runs, and the URL and credentials.";
 }
 
 function parseUrl(text: string): URL {
