@@ -1,6 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { createRuntime, type Runtime, type RuntimeOptions, type SessionEvent } from "../../src/index.ts";
 import type { AgentScript } from "../../src/testing.ts";
@@ -36,6 +38,13 @@ function worldOn(nats: TestNats, namespace: string | undefined) {
     await Promise.all(runtimes.map((runtime) => runtime.dispose()));
     rmSync(root, { recursive: true, force: true });
   });
+  const suffix = namespace ? `-${namespace}` : "";
+  const streams = async () => {
+    const connection = await connect({ servers: nats.url });
+    const listed = await all((await jetstreamManager(connection)).streams.list());
+    await connection.close();
+    return listed.filter(({ config }) => config.name.endsWith(suffix));
+  };
   return {
     nats,
     namespace,
@@ -48,6 +57,13 @@ function worldOn(nats: TestNats, namespace: string | undefined) {
       const agent = scriptedAgent(script, join(root, "agents"), entry);
       agents[name] = agent.config;
       return agent;
+    },
+    /** The server's own account of a stream, such as `REPRISE`. */
+    async streamState(name: string) {
+      return (await streams()).find(({ config }) => config.name === name + suffix)?.state;
+    },
+    async messagesByStream() {
+      return Object.fromEntries((await streams()).map(({ config, state }) => [config.name, state.messages]));
     },
     /** Another host on the same log. */
     async runtime(options: RuntimeOptions = {}) {
