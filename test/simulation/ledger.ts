@@ -26,6 +26,8 @@ export interface Life {
 
 export interface Item {
   id: string;
+  /** Its place in the order of acceptance. */
+  number: number;
   life: Life;
   text: string;
   hasTimeout: boolean;
@@ -132,9 +134,9 @@ export class Ledger {
       life.queue.splice(event.toIndex, 0, itemOf(event.itemId));
     }
     if (event.type === "steer.done" && !event.delivered && !itemOf(event.itemId).fate) {
-      // It goes back to its place by the time of acceptance, which the model leaves to the chart.
-      const [at] = record.spliced?.inbox?.[0] ?? [0];
-      life.queue.splice(at, 0, itemOf(event.itemId));
+      const steer = itemOf(event.itemId);
+      const place = life.queue.findIndex(({ number }) => number > steer.number);
+      life.queue.splice(place < 0 ? life.queue.length : place, 0, steer);
     }
     for (const told of record.announced ?? []) {
       if (told.type === "accepted") {
@@ -143,7 +145,15 @@ export class Ledger {
         world.demand(!again, "a prompt is accepted once", () => `${id} (key ${key}) was accepted again`);
         if (key !== undefined) life.keys.add(key);
         const { prompt, timeoutMs } = event.item;
-        const item = { id, life, text: textOf(prompt), hasTimeout: !!timeoutMs, output: "", fate: undefined };
+        const item = {
+          id,
+          number: this.items.size,
+          life,
+          text: textOf(prompt),
+          hasTimeout: !!timeoutMs,
+          output: "",
+          fate: undefined,
+        };
         this.items.set(id, item);
         life.queue.push(item);
       } else if (told.type === "turn") {

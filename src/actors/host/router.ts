@@ -118,7 +118,8 @@ export class Router {
     }
     try {
       const owner = await this.#host.ownerOf(addressOf(envelope.to));
-      if (owner instanceof Tenancy) return await answerOf(owner, envelope as Envelope);
+      // It may have waited in a stopped host's socket while its sender got a retry through elsewhere.
+      if (owner instanceof Tenancy) return await answerOf(owner, { ...(envelope as Envelope), again: true });
       return envelope.request.type === "wake" ? { reply: null } : { moved: true };
     } catch (error) {
       const elsewhere = hasCode(error, "disposed") || envelope.request.type === "create";

@@ -3,7 +3,7 @@ import { appendDurably } from "../../log/append-durably.ts";
 import type { Log } from "../../log/port.ts";
 import type { BaseContext, BaseEvent } from "../../machines/chart.ts";
 import { type Clock, delay } from "../../shared/clock.ts";
-import { errorFrom, messageOf, RepriseError } from "../../shared/errors.ts";
+import { errorFrom, infoOf, messageOf, RepriseError } from "../../shared/errors.ts";
 import type { EntryRecord, TransitionRecord } from "../../shared/records.ts";
 import { type Batch, type BatchRules, buildBatch } from "./batch.ts";
 import type { History } from "./history.ts";
@@ -167,7 +167,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     const time = { now: clock.now(), lastOutputAt: this.#lastOutputAt };
     const batch = buildBatch(this.#behaviour, before, [...this.#opening, ...this.#inFlight], time);
     const { records, next, effects } = batch;
-    if (records.length <= this.#opening.length) return this.#reply(batch);
+    if (records.length <= this.#opening.length) return this.#replyIfCurrent(batch);
 
     const epoch = this.#epoch;
     const commit = { format: FORMAT_VERSION, commit: newId(), epoch, records };
@@ -186,7 +186,21 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     for (const effect of effects) this.#behaviour.run(effect);
   }
 
-  #reply({ replies }: Batch<Context, Effect>): void {
+  /** A refusal, or a command that changes nothing, meets no fence. It holds only if nobody has taken over. */
+  async #replyIfCurrent(batch: Batch<Context, Effect>): Promise<void> {
+    try {
+      const { seq } = this.#position;
+      const last = batch.replies.length > 0 ? await this.#services.log.last(this.#history.address) : { seq };
+      if ((last?.seq ?? 0) === seq) this.#reply(batch);
+      else this.halt();
+    } catch (error) {
+      this.#reply({
+        replies: batch.replies.map(({ sender }) => ({ sender, reply: { error: infoOf(error) } })),
+      });
+    }
+  }
+
+  #reply({ replies }: Pick<Batch<Context, Effect>, "replies">): void {
     this.#inFlight = [];
     for (const { sender, reply } of replies) {
       if ("error" in reply) sender.reject(errorFrom(reply.error));

@@ -103,9 +103,15 @@ export class History<Context> {
   }
 
   async #save(key: string, position: Position<Context>): Promise<void> {
-    // A side leaves nothing on disk, and a cache that cannot be written is only a slower cache.
+    // A side leaves nothing on disk.
     if (this.address.scope === "side") return;
-    await this.#log.cache.put(key, { format: FORMAT_VERSION, position }).catch(() => {});
+    try {
+      await this.#log.cache.put(key, { format: FORMAT_VERSION, position });
+      // Another host may have deleted the log meanwhile, and cleared its caches before this arrived.
+      if (!(await this.#log.last(this.address))) await this.forgetCaches();
+    } catch {
+      // A cache that cannot be written is only a slower cache.
+    }
   }
 
   async #cached(key: string): Promise<Position<Context> | undefined> {

@@ -23,6 +23,11 @@ export interface Item {
   waiter?: string;
 }
 
+export interface Steer extends Item {
+  /** The items ahead of it in the inbox that were accepted in the same millisecond. */
+  behind?: string[];
+}
+
 export interface OpenRequest {
   id: string;
   /** The provider's name for it. */
@@ -99,7 +104,7 @@ export interface Conversation extends BaseContext, Definition {
   /** A `halt` (cancel, crash, failed start) ends when the inbox empties; a `user` pause does not. */
   paused: "user" | "halt" | null;
   /** Sent into the running turn, with no word yet of whether they arrived. */
-  steering: Item[];
+  steering: Steer[];
 
   turn: Item | null;
   turnCount: number;

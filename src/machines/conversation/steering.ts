@@ -21,10 +21,17 @@ export function steerQueued(context: Conversation, { itemId }: On<"inbox.steer">
 }
 
 function send(context: Conversation, itemId: string): Decided {
-  return withItem(context, itemId, (item, index) => ({
-    set: { inbox: context.inbox.toSpliced(index, 1), steering: [...context.steering, item] },
-    effects: [{ type: "steer", itemId, prompt: item.prompt }],
-  }));
+  const { inbox, steering } = context;
+  return withItem(context, itemId, (item, index) => {
+    const ties = [...steering, ...inbox.slice(0, index)].filter(
+      ({ acceptedAt }) => acceptedAt === item.acceptedAt,
+    );
+    const steer = ties.length > 0 ? { ...item, behind: ties.map(({ id }) => id) } : item;
+    return {
+      set: { inbox: inbox.toSpliced(index, 1), steering: [...steering, steer] },
+      effects: [{ type: "steer", itemId, prompt: item.prompt }],
+    };
+  });
 }
 
 export function steerDone(context: Conversation, event: On<"steer.done">): Decided {
@@ -38,8 +45,11 @@ export function steerDone(context: Conversation, event: On<"steer.done">): Decid
     };
   }
   const { inbox } = context;
-  const place = inbox.findIndex(({ acceptedAt }) => acceptedAt > item.acceptedAt);
-  return { set: { steering, inbox: inbox.toSpliced(place < 0 ? inbox.length : place, 0, item) } };
+  const { behind, ...queued } = item;
+  const place = inbox.findIndex(
+    ({ id, acceptedAt }) => acceptedAt >= item.acceptedAt && !behind?.includes(id),
+  );
+  return { set: { steering, inbox: inbox.toSpliced(place < 0 ? inbox.length : place, 0, queued) } };
 }
 
 /** A steer that errors may still have arrived, so it is reported and never sent again. */
