@@ -35,10 +35,7 @@ const machine = kit.createMachine({
       id: "gone",
       entry: act(expire),
       on: {
-        create: [
-          { guard: "newRequest", target: "live", actions: act(ownership.create) },
-          { actions: refuseExpired },
-        ],
+        create: { actions: refuseExpired },
         activated: { actions: act(ownership.takeOver) },
         "inbox.add": { actions: refuseExpired },
         close: {},

@@ -16,7 +16,11 @@ async function parentOf(script = {}) {
   return { agent, other, runtime, parent, revisions };
 }
 
-const recall = async (session) => (await session.prompt("recall").result()).output;
+/** The scripted agent recalls earlier prompts only, and a transcript comes with the first. */
+async function recall(session) {
+  await session.prompt("hello").result();
+  return (await session.prompt("recall").result()).output;
+}
 
 test.each(["acp", "codex"])("a fork at the head is the agent's own copy, over %s", async (protocol) => {
   const { parent } = await parentOf({ protocol });
@@ -24,11 +28,11 @@ test.each(["acp", "codex"])("a fork at the head is the agent's own copy, over %s
 
   const fork = await parent.fork({ name: "child" });
 
-  expect(await recall(fork)).toBe('recall: ["apple","banana","cherry"]');
+  expect(await recall(fork)).toBe('recall: ["apple","banana","cherry","hello"]');
   expect(await fork.snapshot()).toMatchObject({
     name: "child",
     origin: { sessionId: parent.id, revision: before.revision, method: "provider", omitted: [] },
-    turns: [{ prompt: "apple", inherited: true }, {}, {}, { prompt: "recall" }],
+    turns: [{ prompt: "apple", inherited: true }, {}, {}, { prompt: "hello" }, { prompt: "recall" }],
   });
   expect(await parent.snapshot()).toEqual(before);
 });

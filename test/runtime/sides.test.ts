@@ -17,6 +17,12 @@ async function parentOf(script = {}, entry = {}) {
   return { world, agent, runtime, parent };
 }
 
+/** The scripted agent recalls earlier prompts only, and a transcript comes with the first. */
+async function recall(side) {
+  await side.prompt("hello").result();
+  return (await side.prompt("recall").result()).output;
+}
+
 const heard = (agent) => JSON.stringify(agent.received());
 
 describe.each([
@@ -77,7 +83,7 @@ describe.each([
     await parent.close();
     const before = await parent.snapshot();
 
-    expect((await (await parent.side()).prompt("recall").result()).output).toContain("tangerine");
+    expect(await recall(await parent.side())).toContain("tangerine");
 
     expect(await parent.snapshot()).toEqual(before);
     expect(agent.methods().filter((method) => /resume|load/.test(method))).toEqual([]);
@@ -112,7 +118,7 @@ test("a fork that the agent fails to make falls back to the log, unless the call
 
   const side = await parent.side();
   expect(side.capabilities.providerFork).toBe(false);
-  expect((await side.prompt("recall").result()).output).toContain("tangerine");
+  expect(await recall(side)).toContain("tangerine");
 });
 
 test("the same request gives the same side, from any host, and another request for its id conflicts", async () => {

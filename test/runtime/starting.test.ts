@@ -106,7 +106,7 @@ describe("a start that fails", () => {
   test.each([
     ["0.3.9", "0.3.9"],
     [null, "no version"],
-    ["", "no version"],
+    ["", '""'],
     ["abc", "abc"],
     ["0.3", "0.3"],
   ])("on version %j, below 0.3.10, makes no provider session", async (version, named) => {

@@ -21,7 +21,7 @@ export type Request =
   /** Asks for nothing but that the conversation has an owner. */
   | { type: "wake" }
   /** Deletes without asking the agent, and without needing to read or append. */
-  | { type: "erase" };
+  | { type: "erase"; incarnation?: string };
 
 interface Replies {
   "inbox.add": Admitted;

@@ -57,7 +57,11 @@ export class Tenancy {
   }
 
   async perform(request: Request, again: boolean): Promise<unknown> {
-    if (request.type === "erase") return this.#erase().then(() => null);
+    if (request.type === "erase") {
+      const { incarnation } = this.resident.state.context;
+      if ((request.incarnation ?? incarnation) === incarnation) await this.#erase();
+      return null;
+    }
     if (isErased(this.resident.state.value)) throw notFound(this.resident.address);
     if (this.#leaving && request.type !== "cancel") throw new Moved();
     const began = this.#services.clock.now();

@@ -203,7 +203,12 @@ const stopping = kit.createStateConfig({
         "timer.step": "exiting",
       },
     },
-    exiting: { id: "exiting", entry: stopAgent(false) },
+    exiting: {
+      id: "exiting",
+      entry: stopAgent(false),
+      // Asked a second time, it stops being polite.
+      on: { close: { guard: "closing", target: "killing" } },
+    },
     killing: { id: "killing", entry: [act(requests.expireRequests), stopAgent(true)] },
   },
 });

@@ -26,8 +26,6 @@ export const kit = setup({
     startAbandoned: ({ context }) => context.verdict !== null || context.host === null,
     closing: ({ context }) => context.ending === "close",
     deleting: ({ context }) => context.ending === "delete" || context.ending === "forget",
-    newRequest: ({ context, event }) =>
-      event.type === "create" && event.definition.side?.requestId !== context.side?.requestId,
     wasInterrupted: ({ context }) => context.interrupted,
     mustDiscard: ({ context }) => mustDiscard(context),
     mustDelete: ({ context }) => context.ending === "delete" && context.host !== null && mustDiscard(context),

@@ -1,7 +1,7 @@
 // Hosts come and go: creation, taking over after a crash, and leaving in good order.
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
-import { type Conversation, type PendingSetting, UNBORN } from "./context.ts";
+import type { Conversation, PendingSetting } from "./context.ts";
 import type { Decided, On } from "./events.ts";
 import { forgetWaiters, halt } from "./inbox.ts";
 import { abortTurn, judge, NO_TURN } from "./turn.ts";
@@ -11,13 +11,9 @@ const HOST_DIED: ErrorInfo = {
   message: "The host died during this turn. The agent may have acted on the prompt, so it is not sent again.",
 };
 
-export function create(
-  { launches }: Conversation,
-  { definition, settings, host, at }: On<"create">,
-): Decided {
+export function create(_: Conversation, { definition, settings, host, at }: On<"create">): Decided {
   const toApply = settings.map((setting): PendingSetting => ({ setting, reason: "create" }));
-  // A side's id can be used again, and its providers are numbered on from the last.
-  return { set: { ...UNBORN, ...definition, host, toApply, launches, createdAt: at } };
+  return { set: { ...definition, host, toApply, createdAt: at } };
 }
 
 export function takeOver(context: Conversation, { host, imported }: On<"activated">): Decided {
