@@ -10,7 +10,7 @@ import type { Runtime } from "./runtime/api/handles.ts";
 import type { RuntimeOptions } from "./runtime/api/options.ts";
 import { isObject, must } from "./runtime/arguments.ts";
 import { assemble } from "./runtime/assemble.ts";
-import { type Configuration, configure } from "./runtime/configuration.ts";
+import { configure, type LogSettings } from "./runtime/configuration.ts";
 import type { Core } from "./runtime/core.ts";
 import { secretFiles, secretsInMemory } from "./runtime/secret-files.ts";
 import { systemClock } from "./shared/clock.ts";
@@ -63,7 +63,7 @@ export async function wire(options: RuntimeOptions): Promise<{ runtime: Runtime;
 }
 
 export async function openLog(
-  { home, nats, namespace, logTimeout: patienceMs }: Configuration,
+  { home, nats, namespace, logTimeout: patienceMs }: LogSettings,
   { log: given, onNotice = () => {} }: Pick<RuntimeOptions, "log" | "onNotice"> = {},
 ): Promise<{ log: Log; close(): Promise<void> }> {
   if (given) {

@@ -1,3 +1,14 @@
-// What our own front ends need and users are not promised. This is not an export of the package.
+// What our own front ends need beyond the public library. This is not an export of the package.
+// Every command loads all that is named here, so whatever is large stands behind an import().
+export { readMcpConfig } from "./providers/config-file.ts";
+export { expandHome } from "./providers/process/find-program.ts";
+export { decodeText } from "./providers/text-file.ts";
+export { configure } from "./runtime/configuration.ts";
 export { isAfter, parseCursor } from "./runtime/reading/cursor.ts";
+export { hasCode, infoOf } from "./shared/errors.ts";
 export { packageVersion } from "./shared/installation.ts";
+export type { Check } from "./tooling/doctor.ts";
+export { listAgents } from "./tooling/list-agents.ts";
+
+export const loadDoctor = () => import("./tooling/doctor.ts");
+export const loadStop = () => import("./tooling/stop.ts");

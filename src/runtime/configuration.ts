@@ -37,8 +37,10 @@ export function homeOf({ home }: Pick<RuntimeOptions, "home"> = {}, env: Env = p
   return join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "reprise");
 }
 
-export function configure(options: RuntimeOptions, env: Env = process.env): Configuration {
-  const home = homeOf(options, env);
+export type LogSettings = Pick<Configuration, "home" | "namespace" | "nats" | "logTimeout">;
+
+/** Where the log is. This reads no config.json, so it holds even when that is broken. */
+export function logSettings(options: RuntimeOptions, env: Env = process.env): LogSettings {
   const namespace = options.namespace ?? (env.REPRISE_NAMESPACE || undefined);
   if (namespace !== undefined && !isId(namespace)) {
     throw new RepriseError(
@@ -46,6 +48,21 @@ export function configure(options: RuntimeOptions, env: Env = process.env): Conf
       `A namespace must be 1 to 64 letters, digits, "-" or "_", not ${JSON.stringify(namespace)}.`,
     );
   }
+  return {
+    home: homeOf(options, env),
+    namespace,
+    nats: natsOf(options.nats ?? (env.REPRISE_NATS_URL || undefined), env),
+    logTimeout: wholeNumber(
+      options.logTimeout ?? numberIn(env, "REPRISE_LOG_TIMEOUT_MS") ?? LOG_TIMEOUT_MS,
+      "logTimeout",
+      1,
+    ),
+  };
+}
+
+export function configure(options: RuntimeOptions, env: Env = process.env): Configuration {
+  const settings = logSettings(options, env);
+  const { home } = settings;
   // A test on an in-memory log must not depend on its author's own settings.
   const file = options.log && options.home === undefined ? { agents: {}, limits: {} } : readHomeConfig(home);
   const agents: Configuration["agents"] = { ...file.agents, ...validateAgents(options.agents ?? {}) };
@@ -56,20 +73,13 @@ export function configure(options: RuntimeOptions, env: Env = process.env): Conf
     if (value !== undefined) limits[name as keyof Limits] = wholeNumber(value, `The limit ${name}`, 1);
   }
   return {
-    home,
-    namespace,
-    nats: natsOf(options.nats ?? (env.REPRISE_NATS_URL || undefined), env),
+    ...settings,
     agents,
     limits,
     idleTimeout: wholeNumber(
       options.idleTimeout ?? numberIn(env, "REPRISE_IDLE_TIMEOUT_MS") ?? IDLE_MS,
       "idleTimeout",
       0,
-    ),
-    logTimeout: wholeNumber(
-      options.logTimeout ?? numberIn(env, "REPRISE_LOG_TIMEOUT_MS") ?? LOG_TIMEOUT_MS,
-      "logTimeout",
-      1,
     ),
   };
 }

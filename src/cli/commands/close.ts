@@ -1,0 +1,13 @@
+import { referenceTo } from "../terminal/format.ts";
+import { print, printJson } from "../terminal/output.ts";
+import { withRuntime } from "../with-runtime.ts";
+
+export default function close(name: string, { json }: { json?: boolean }): Promise<void> {
+  return withRuntime(async (runtime) => {
+    const session = await runtime.get(name);
+    await session.close();
+    const { turns: _, ...closed } = await session.snapshot({ turns: 0 });
+    const reference = referenceTo(closed);
+    await (json ? printJson(closed) : print(`Closed ${reference}. "reprise send" starts its agent again.`));
+  });
+}

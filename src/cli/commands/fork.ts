@@ -1,0 +1,36 @@
+import type { SettingOptions } from "../../index.ts";
+import { referenceTo } from "../terminal/format.ts";
+import { note } from "../terminal/notes.ts";
+import { print, printJson } from "../terminal/output.ts";
+import { oneLine } from "../terminal/sanitize.ts";
+import { screen } from "../terminal/screen.ts";
+import { withRuntime } from "../with-runtime.ts";
+
+interface Flags extends SettingOptions {
+  at?: number;
+  agent?: string;
+  session?: string;
+  budget?: number;
+  json?: boolean;
+}
+
+export default function fork(parent: string, flags: Flags): Promise<void> {
+  const { at: revision, agent, session: name, budget: transcriptBudget, model, mode, config } = flags;
+  return withRuntime(async (runtime) => {
+    const session = await runtime.get(parent);
+    screen.wait("Forking");
+    const forked = await session.fork({ revision, agent, name, transcriptBudget, model, mode, config });
+    const { turns: _, ...made } = await forked.snapshot({ turns: 0 });
+    screen.stopWaiting();
+    await (flags.json ? printJson(made) : print(made.sessionId));
+    if (made.origin) {
+      const { method, omitted } = made.origin;
+      const how =
+        method === "provider" ? "copied its own session" : "is given a transcript built from the log";
+      note(`Forked ${parent} at revision ${made.origin.revision}: ${oneLine(made.agent, 40)} ${how}.`);
+      for (const sentence of omitted) note(`Left out: ${sentence}`);
+    }
+    note(`Files are not rewound: ${made.cwd} is as it is now.`);
+    if (!flags.json) note(`Continue with: reprise send ${referenceTo(made)} "…"`);
+  });
+}

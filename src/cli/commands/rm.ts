@@ -1,0 +1,62 @@
+import { type ErrorInfo, RepriseError, type Runtime, type SessionSummary } from "../../index.ts";
+import { hasCode, infoOf } from "../../tooling.ts";
+import { EXIT } from "../exit-codes.ts";
+import { counted } from "../terminal/format.ts";
+import { note, noteError } from "../terminal/notes.ts";
+import { print, printJson } from "../terminal/output.ts";
+import { oneLine } from "../terminal/sanitize.ts";
+import { withRuntime } from "../with-runtime.ts";
+
+interface Flags {
+  olderThan?: number;
+  force?: boolean;
+  json?: boolean;
+}
+
+export default async function rm(name: string | undefined, flags: Flags): Promise<number> {
+  const { olderThan } = flags;
+  if (name !== undefined && olderThan === undefined) {
+    await withRuntime((runtime) => remove(runtime, name, flags));
+    return EXIT.completed;
+  }
+  if (name === undefined && olderThan !== undefined)
+    return withRuntime((runtime) => prune(runtime, Date.now() - olderThan, flags));
+  throw new RepriseError("invalid-argument", "Give either a session or --older-than <duration>.");
+}
+
+async function remove(runtime: Runtime, name: string, { force, json }: Flags): Promise<void> {
+  const session = await runtime.get(name);
+  const { providerSessionKept } = await session.delete({ force }).catch((error) => {
+    const { code, message, ...details }: ErrorInfo = infoOf(error);
+    if (force || code === "session-not-found" || /\bforce\b/.test(message)) throw error;
+    throw new RepriseError(code, `${message} Add --force to delete it without the agent.`, details);
+  });
+  if (json) return printJson({ sessionId: session.id, deleted: true, providerSessionKept });
+  await print(`Deleted ${oneLine(name)}.${providerSessionKept ? " The agent's own copy is kept." : ""}`);
+}
+
+async function prune(runtime: Runtime, before: number, flags: Flags): Promise<number> {
+  const isStale = ({ updatedAt, phase, inbox }: SessionSummary): boolean =>
+    updatedAt < before && phase !== "executing" && phase !== "finishing" && inbox.length === 0;
+  const old = (await runtime.list({ hidden: true })).filter(({ updatedAt }) => updatedAt < before);
+  let [deleted, failed] = [0, 0];
+  for (const { sessionId } of old.filter(isStale)) {
+    try {
+      // Pruning takes time, in which the session may have been taken up again.
+      if (!isStale(await runtime.snapshot(sessionId, { turns: 0 }))) continue;
+      await remove(runtime, sessionId, flags);
+      deleted++;
+    } catch (thrown) {
+      if (hasCode(thrown, "session-not-found")) continue;
+      failed++;
+      const error = { ...infoOf(thrown), sessionId };
+      if (flags.json) await printJson({ type: "error", error });
+      noteError({ ...error, message: `${sessionId}: ${error.message}` });
+    }
+  }
+  const kept = old.length - deleted - failed;
+  note(
+    `Deleted ${counted(deleted, "session")}.${kept > 0 ? ` Kept ${kept} with running or queued work.` : ""}`,
+  );
+  return failed > 0 ? EXIT.failed : EXIT.completed;
+}

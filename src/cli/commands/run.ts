@@ -1,0 +1,31 @@
+import { RepriseError, type SettingOptions } from "../../index.ts";
+import { readMcpConfig } from "../../tooling.ts";
+import { referenceTo } from "../terminal/format.ts";
+import { policyFor } from "../turn/policy.ts";
+import { type PromptFlags, readPrompt } from "../turn/prompt-input.ts";
+import { submit } from "../turn/run-turn.ts";
+import { withRuntime } from "../with-runtime.ts";
+
+interface Flags extends PromptFlags, SettingOptions {
+  session?: string;
+  resume?: string;
+  cwd?: string;
+  mcpConfig?: string;
+}
+
+export default async function run(agent: string, prompt: string | undefined, flags: Flags): Promise<number> {
+  const { session: name, resume: providerSessionId, cwd, model, mode, config } = flags;
+  if (flags.key !== undefined && name === undefined) {
+    throw new RepriseError("invalid-argument", "A key belongs to a session, so --key needs -s <name> here.");
+  }
+  const mcpServers = flags.mcpConfig === undefined ? undefined : readMcpConfig(flags.mcpConfig);
+  const input = await readPrompt(prompt, flags);
+  return withRuntime(async (runtime, interrupts) => {
+    const approve = await policyFor(runtime, agent, flags.approve);
+    const options = { agent, name, cwd, approve, model, mode, config, mcpServers, providerSessionId };
+    // Lazily, so that the prompt is durable before the agent starts, and a failed start is a result.
+    const session = await runtime.start({ ...options, lazy: true });
+    const reference = referenceTo({ name: name ?? null, sessionId: session.id });
+    return submit(session, { input, flags, approve, reference }, interrupts);
+  });
+}

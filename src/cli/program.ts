@@ -1,0 +1,214 @@
+// Every command, with its options and help. Its work is in a file of commands/, loaded when it runs.
+import { Argument, Command, Option } from "commander";
+import { packageVersion } from "../tooling.ts";
+import { duration, keyValue, repeated, timeout, wholeNumber } from "./option-values.ts";
+import { plain } from "./terminal/sanitize.ts";
+
+/** Takes the command's arguments and then its options, and may give an exit code. */
+type Action = (...args: never[]) => Promise<unknown>;
+
+const OVERVIEW = `
+<session> is a name, an id, or the beginning of an id.
+<agent> is claude, codex, gemini, opencode, dim, demo, a name from config.json,
+or a command line as "acp:<command>" or "codex:<command>".
+
+Examples:
+  reprise run demo "What is Reprise?"
+  reprise run claude -s fix-ci "Why is CI red?"
+  reprise send fix-ci "Fix it"
+  reprise replay fix-ci
+
+Exit codes: 0 completed, 1 failed or interrupted, 2 usage, 3 timeout,
+4 no such session, 5 completed but something was denied, 130 aborted.`;
+
+export function createProgram(exitWith: (code: number) => void): Command {
+  const program = new Command("reprise")
+    .description("A durable host for coding agents.")
+    .version(packageVersion(), "-V, --version", "print the version")
+    .helpOption("-h, --help", "show help")
+    .option("--json", "print JSON")
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (one) => `${one.name()} ${argumentsOf(one)}` })
+    .configureOutput({ outputError: (text, write) => write(plain(text)) })
+    .showHelpAfterError('Run "reprise --help" for the commands.')
+    .addHelpText("after", OVERVIEW)
+    .exitOverride();
+
+  function command(
+    usage: string,
+    summary: string,
+    load: () => Promise<{ default: Action }>,
+    ...examples: string[]
+  ): Command {
+    const added = program.command(usage).description(summary);
+    if (examples.length > 0)
+      added.addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
+    return added
+      .showHelpAfterError(`Run "reprise ${added.name()} --help" for its usage.`)
+      .action(async () => {
+        const { default: action } = await load();
+        const code = await action(...([...added.processedArgs, added.optsWithGlobals()] as never[]));
+        if (typeof code === "number") exitWith(code);
+      });
+  }
+
+  program.commandsGroup("Talk to an agent:");
+  const run = command(
+    "run <agent> [prompt]",
+    "start a session and stream one turn",
+    () => import("./commands/run.ts"),
+    'reprise run claude -s fix-ci "Why is CI red?"',
+    "git diff | reprise run codex --approve none --timeout 5m",
+    'reprise run gemini --attach screenshot.png "What is wrong here?"',
+    'reprise run "acp:node my-agent.js" --detach -f task.md',
+  )
+    .option("-s, --session <name>", "name the session, or continue the one with this name")
+    .option("--resume <id>", "adopt a session that the agent already has")
+    .option("--cwd <folder>", "the agent's working folder (default: this one)")
+    .option("--mcp-config <file>", "MCP servers for the agent, as JSON");
+  withQueueOptions(withPromptOptions(withSettingOptions(run)));
+  const send = command(
+    "send <session> [prompt]",
+    "run the session's next turn; it queues if the session is busy",
+    () => import("./commands/send.ts"),
+    'reprise send fix-ci "Now fix it"',
+    'reprise send fix-ci --steer "Leave the lockfile alone"',
+    'reprise send fix-ci --detach --key build-412 "Rerun the tests"',
+  ).option("--steer", "add to the running turn, where the agent can");
+  withQueueOptions(withPromptOptions(withSettingOptions(send)));
+  withPromptOptions(
+    command(
+      "side <session> [prompt]",
+      "ask beside a session, without disturbing it or leaving a trace",
+      () => import("./commands/side.ts"),
+      'reprise side fix-ci "Why did you change that file?"',
+    ),
+  );
+  withSettingOptions(
+    command(
+      "fork <session>",
+      "make a new session from this one's history; files are not rewound",
+      () => import("./commands/fork.ts"),
+      "reprise fork fix-ci --at 12 --agent codex -s second-opinion",
+    )
+      .option("--at <revision>", "fork from this revision (default: the latest)", wholeNumber)
+      .option("--agent <agent>", "carry on with another agent")
+      .option("-s, --session <name>", "name the new session")
+      .option("--budget <characters>", "the most history to hand over as a transcript", wholeNumber),
+  );
+
+  program.commandsGroup("Control a session from any process:");
+  command(
+    "attach <session>",
+    "show the history, then follow until the session is idle",
+    () => import("./commands/attach.ts"),
+    "reprise attach fix-ci",
+    "reprise attach fix-ci --json --after 41.0",
+  ).option("--after <cursor>", "begin behind this cursor, taken from an event or a snapshot");
+  command(
+    "cancel <session>",
+    "cancel the running turn; queued prompts stay, paused",
+    () => import("./commands/cancel.ts"),
+    "reprise cancel fix-ci",
+  ).option("--force", "kill the agent instead of asking it to stop");
+  command(
+    "answer <session> <request> <option>",
+    "answer a permission request, by an option's id or kind",
+    () => import("./commands/answer.ts"),
+    "reprise answer fix-ci r1 allow_once",
+    "reprise answer fix-ci r2 reject_once",
+  );
+  command(
+    "inbox <session>",
+    "show or change the queued prompts",
+    () => import("./commands/inbox.ts"),
+    "reprise inbox fix-ci",
+    "reprise inbox fix-ci pause",
+    "reprise inbox fix-ci drop <item>",
+    'reprise inbox fix-ci edit <item> "Run only the unit tests"',
+    "reprise inbox fix-ci move <item> 0",
+    "reprise inbox fix-ci steer <item>",
+  )
+    .addArgument(
+      new Argument("[action]", "what to do")
+        .choices(["list", "pause", "resume", "drop", "edit", "move", "steer"])
+        .default("list"),
+    )
+    .argument("[item]", "a queued prompt's id")
+    .argument("[value]", "the new prompt, or the new position counted from 0");
+  command(
+    "close <session>",
+    "stop the agent and keep the session",
+    () => import("./commands/close.ts"),
+    "reprise close fix-ci",
+  );
+  command(
+    "rm [session]",
+    "delete a session and its data",
+    () => import("./commands/rm.ts"),
+    "reprise rm fix-ci",
+    "reprise rm --older-than 30d",
+  )
+    .option("--older-than <duration>", "delete every idle session that was last active before then", duration)
+    .option("--force", "do not ask the agent to delete its own copy");
+
+  program.commandsGroup("Read the log:");
+  command("ls", "list the sessions", () => import("./commands/ls.ts"), "reprise ls --json").option(
+    "-a, --all",
+    "include hidden sessions",
+  );
+  command(
+    "replay <session>",
+    "show the transcript and state; starts nothing",
+    () => import("./commands/replay.ts"),
+    "reprise replay fix-ci --at 12",
+  ).option("--at <revision>", "as it was at this revision", wholeNumber);
+  command(
+    "log <session>",
+    "show the records",
+    () => import("./commands/log.ts"),
+    "reprise log fix-ci --follow --json",
+  )
+    .option("-f, --follow", "go on with new records")
+    .option("--provider", "those of the session's agent processes");
+  command(
+    "verify [session]",
+    "compute every transition again, and name the first difference",
+    () => import("./commands/verify.ts"),
+    "reprise verify",
+  );
+
+  program.commandsGroup("Serve and maintain:");
+  command("agents", "list the agents, and which are installed", () => import("./commands/agents.ts"));
+  command("doctor", "say what is wrong and how to fix it", () => import("./commands/doctor.ts"));
+  command("stop", "stop this home's background processes", () => import("./commands/stop.ts"));
+
+  return program.helpCommand("help [command]", "show a command's options and examples");
+}
+
+function argumentsOf({ registeredArguments }: Command): string {
+  const shown = registeredArguments.filter(({ required }, index) => required || index < 2);
+  return shown.map((one) => (one.required ? `<${one.name()}>` : `[${one.name()}]`)).join(" ");
+}
+
+function withSettingOptions(command: Command): Command {
+  return command
+    .option("--model <model>", "the agent's model")
+    .option("--mode <mode>", "the agent's mode")
+    .option("--config <key=value>", "one of the agent's options; repeatable", keyValue);
+}
+
+function withPromptOptions(command: Command): Command {
+  const approve = new Option("--approve <policy>", "what the agent may do; ask on a terminal, else reads");
+  return command
+    .option("-f, --file <file>", "read the prompt from a file, or with - from stdin")
+    .option("--attach <path>", "add a file or an image; repeatable", repeated)
+    .addOption(approve.choices(["all", "reads", "none", "ask"]))
+    .option("--timeout <duration>", "cancel after this long, such as 90 (seconds) or 10m", timeout)
+    .option("-q, --quiet", "print only the answer, questions and problems");
+}
+
+function withQueueOptions(command: Command): Command {
+  return command
+    .option("--key <key>", "an idempotency key: a repeat follows the first turn")
+    .option("-d, --detach", "return once the prompt is stored, and run it in the background");
+}

@@ -1,0 +1,137 @@
+// Putting open requests to the user, one at a time, for as long as they stay open.
+import { createInterface, type Interface } from "node:readline";
+import type { Conversation, PendingRequest, RequestAnswer, SessionEvent, ToolCall } from "../../index.ts";
+import { hasCode, infoOf } from "../../tooling.ts";
+import { shellWord } from "../terminal/format.ts";
+import { note, noteError } from "../terminal/notes.ts";
+import { oneLine, spelt } from "../terminal/sanitize.ts";
+import { screen } from "../terminal/screen.ts";
+import { paintErr } from "../terminal/style.ts";
+import { canAsk } from "./policy.ts";
+import { previewOf } from "./preview.ts";
+
+export type Request = Omit<PendingRequest, "toolCall"> & { toolCall: ToolCall };
+
+/** A line that comes this soon was typed before the question was there to be read. */
+const TYPED_AHEAD_MS = 100;
+
+export class Asker {
+  readonly #conversation: Conversation;
+  readonly #reference: string;
+  readonly #open = new Map<string, AbortController>();
+  #queue = Promise.resolve();
+  #terminal: Interface | undefined;
+  #hasTerminal = canAsk();
+
+  constructor(conversation: Conversation, reference: string) {
+    this.#conversation = conversation;
+    this.#reference = reference;
+  }
+
+  hear(event: SessionEvent): void {
+    if (event.type === "permission" && event.pending) this.ask(event);
+    if (event.type !== "answered") return;
+    this.#open.get(event.requestId)?.abort();
+    this.#open.delete(event.requestId);
+  }
+
+  ask(request: Request): void {
+    if (this.#open.has(request.requestId)) return;
+    const withdrawal = new AbortController();
+    this.#open.set(request.requestId, withdrawal);
+    this.#queue = this.#queue
+      .then(() => this.#put(request, withdrawal.signal))
+      .catch((error) => (hasCode(error, "request-settled") ? note(error.message) : noteError(infoOf(error))));
+  }
+
+  close(): void {
+    for (const withdrawal of this.#open.values()) withdrawal.abort();
+    this.#terminal?.close();
+  }
+
+  async #put(request: Request, withdrawn: AbortSignal): Promise<void> {
+    if (withdrawn.aborted) return;
+    const { toolCall, questions, requestId } = request;
+    screen.line(`${paintErr("yellow", "?")} ${paintErr("bold", spelt(toolCall.title ?? toolCall.id))}`);
+    for (const line of previewOf(toolCall)) screen.line(`  ${line}`);
+    const answer = this.#hasTerminal
+      ? await (questions ? this.#interview(request, withdrawn) : this.#choose(request, withdrawn))
+      : undefined;
+    if (answer !== undefined) await this.#conversation.answer(requestId, answer);
+    else if (withdrawn.aborted) return;
+    else if (this.#conversation.scope === "side") await this.#conversation.answer(requestId, null);
+    else for (const line of howToAnswer(this.#reference, request)) screen.line(`  ${line}`);
+  }
+
+  async #choose({ options }: Request, withdrawn: AbortSignal): Promise<RequestAnswer | undefined> {
+    if (options.length === 0) return null;
+    const kinds: Record<string, string> = {
+      y: "allow_once",
+      yes: "allow_once",
+      n: "reject_once",
+      no: "reject_once",
+    };
+    for (const [index, { name, kind }] of options.entries())
+      screen.line(`  ${paintErr("cyan", `${index + 1}`)} ${oneLine(name)} ${paintErr("dim", `(${kind})`)}`);
+    for (;;) {
+      const typed = (
+        await this.#readLine(`  Choose 1-${options.length}, y or n: `, withdrawn)
+      )?.toLowerCase();
+      if (typed === undefined) return undefined;
+      const option = options[Number(typed) - 1] ?? options.find(({ kind }) => kind === kinds[typed]);
+      if (option) return option.id;
+      if (kinds[typed] === "reject_once") return null;
+    }
+  }
+
+  async #interview({ questions = [] }: Request, withdrawn: AbortSignal): Promise<RequestAnswer | undefined> {
+    const answers: Record<string, string[]> = {};
+    for (const { id, text, choices } of questions) {
+      screen.line(`  ${spelt(text)}`);
+      for (const [index, choice] of choices.entries())
+        screen.line(`  ${paintErr("cyan", `${index + 1}`)} ${oneLine(choice)}`);
+      const typed = await this.#readLine("  Answer: ", withdrawn);
+      if (typed === undefined) return undefined;
+      answers[id] = [choices[Number(typed) - 1] ?? typed];
+    }
+    return answers;
+  }
+
+  /** Undefined if the request is withdrawn or the input ends. */
+  #readLine(question: string, withdrawn: AbortSignal): Promise<string | undefined> {
+    // The terminal stays in its own line mode, so there is nothing to restore however we end.
+    this.#terminal ??= createInterface({ input: process.stdin, terminal: false }).on("close", () => {
+      this.#hasTerminal = false;
+    });
+    const terminal = this.#terminal;
+    const askedAt = performance.now();
+    screen.question(question);
+    return new Promise((resolve) => {
+      const settle = (line?: string): void => {
+        terminal.off("line", heard).off("close", givenUp);
+        withdrawn.removeEventListener("abort", givenUp);
+        resolve(line);
+      };
+      const givenUp = (): void => settle();
+      const heard = (line: string): void => {
+        if (performance.now() - askedAt < TYPED_AHEAD_MS) return;
+        screen.answered();
+        settle(line.trim());
+      };
+      terminal.on("line", heard).on("close", givenUp);
+      withdrawn.addEventListener("abort", givenUp);
+    });
+  }
+}
+
+export function howToAnswer(reference: string, { requestId, options, questions }: Request): string[] {
+  const command = `reprise answer ${reference} ${requestId}`;
+  const choices = options.map(({ id, name }) => `  ${command} ${shellWord(id)}  # ${oneLine(name)}`);
+  const asked = (questions ?? []).map(({ id, text }) => `${oneLine(id)}: ${oneLine(text)}`);
+  const form = asked.length > 1 ? `'{"<id>": ["<answer>"], …}'` : '"<answer>"';
+  return [
+    ...asked,
+    "It waits for an answer from any terminal:",
+    ...(questions ? [`  ${command} ${form}`] : choices),
+  ];
+}

@@ -1,0 +1,136 @@
+// One prompt, from its submission to the last line and the exit code.
+import type { ApprovalPolicy, Conversation, Receipt, Session, Turn, TurnResult } from "../../index.ts";
+import { infoOf } from "../../tooling.ts";
+import { EXIT, exitCodeOfError, exitCodeOfTurn } from "../exit-codes.ts";
+import type { Interrupts } from "../interrupts.ts";
+import { counted } from "../terminal/format.ts";
+import { note, noteError, noteWarning } from "../terminal/notes.ts";
+import { print, printJson } from "../terminal/output.ts";
+import { oneLine } from "../terminal/sanitize.ts";
+import { screen } from "../terminal/screen.ts";
+import { paintErr } from "../terminal/style.ts";
+import { Asker } from "./asker.ts";
+import { endLine } from "./lines.ts";
+import { viewFor } from "./live-view.ts";
+import type { PromptFlags, PromptInput } from "./prompt-input.ts";
+
+export interface Order {
+  input: PromptInput;
+  flags: PromptFlags;
+  approve: ApprovalPolicy | undefined;
+  /** What the session is called in the commands that are suggested. */
+  reference: string;
+}
+
+/** Runs the prompt as the user asked: here and now, or detached. */
+export function submit(session: Session, order: Order, interrupts: Interrupts): Promise<number> {
+  return order.flags.detach ? detach(session, order) : runTurn(session, order, interrupts);
+}
+
+export async function runTurn(
+  conversation: Conversation,
+  order: Order,
+  interrupts: Interrupts,
+): Promise<number> {
+  const { flags, reference } = order;
+  const turn = conversation.prompt(order.input.text, { ...itemOptions(order), collect: flags.json === true });
+  interrupts.handleWith((force) => {
+    if (process.stderr.isTTY)
+      note(force ? "Killing the agent." : "Cancelling. Press Ctrl-C again to force it.");
+    // If the cancel cannot be stored, the turn's own result says so.
+    turn.cancel({ force }).catch(() => {});
+  });
+  const result = await follow(conversation, turn, order).catch((error) =>
+    failedResult(conversation.id, error),
+  );
+  const next = conversation.scope === "side" ? [] : [nextStep(result, reference)];
+  return conclude(result, flags, ...next);
+}
+
+async function follow(
+  conversation: Conversation,
+  turn: Turn,
+  { flags, reference }: Order,
+): Promise<TurnResult> {
+  const view = viewFor(flags);
+  const asker = new Asker(conversation, reference);
+  try {
+    const receipt = await turn.accepted();
+    if (receipt.paused && receipt.queued > 0) noteHeld(reference, receipt.queued);
+    if (!flags.quiet && !flags.json) announce(receipt, flags);
+    for await (const event of turn) {
+      asker.hear(event);
+      const written = view.show(event);
+      if (written) await written;
+    }
+    return await turn.result();
+  } finally {
+    asker.close();
+    view.end();
+  }
+}
+
+async function detach(session: Session, order: Order): Promise<number> {
+  const { flags, reference } = order;
+  // The runtime hands the prompt to a background host, at the latest when it is disposed of.
+  const receipt = await session.inbox.add(order.input.text, itemOptions(order));
+  await (flags.json ? printJson({ type: "accepted", ...receipt }) : print(receipt.sessionId));
+  if (receipt.paused && receipt.status === "queued") noteHeld(reference, receipt.queued + 1);
+  else if (!flags.quiet && !flags.json) {
+    const stored = receipt.duplicate
+      ? `This key was used before (${receipt.status}).`
+      : "The prompt is stored.";
+    const purpose = order.approve === "ask" ? "Follow it, and answer its requests," : "Follow it";
+    note(`${stored} ${purpose} with: reprise attach ${reference}`);
+  }
+  return EXIT.completed;
+}
+
+function itemOptions({ input: { attachments }, flags: { key, steer, timeout }, approve }: Order) {
+  return { attachments, key, steer, timeout, approve };
+}
+
+function announce({ duplicate, status }: Receipt, { steer }: PromptFlags): void {
+  const say = (text: string): void => screen.line(paintErr("dim", text));
+  if (duplicate) say("This key was used before, so this is that first turn.");
+  else if (status === "steering" || status === "steered") say("Added to the running turn.");
+  else if (status === "queued" && steer) say("It could not join a running turn, so it is queued.");
+  screen.wait(status === "queued" ? "Queued" : "Working");
+}
+
+export function noteHeld(reference: string, count: number): void {
+  noteWarning(
+    `The inbox is paused, and holds ${counted(count, "prompt")}. Run them with: reprise inbox ${reference} resume`,
+  );
+}
+
+/** A mistake in the command is thrown on. Any other failure ends like a turn, since the session exists. */
+export function failedResult(sessionId: string, thrown: unknown): Outcome {
+  const error = infoOf(thrown);
+  if (exitCodeOfError(error.code) !== EXIT.failed) throw thrown;
+  const resumeRejected = error.code === "resume-rejected";
+  return { sessionId, status: "failed", error, output: "", resumeRejected, usage: {}, denied: [] };
+}
+
+type Outcome = Omit<TurnResult, "turnId" | "revision">;
+
+function nextStep({ resumeRejected }: Outcome, reference: string): string {
+  return resumeRejected ? `carry on: reprise fork ${reference}` : `continue: reprise send ${reference} "…"`;
+}
+
+export async function conclude(
+  outcome: Outcome,
+  { json, quiet }: PromptFlags,
+  ...more: string[]
+): Promise<number> {
+  const { error, denied } = outcome;
+  if (json) await printJson({ type: "result", ...outcome });
+  if (error && (outcome.status !== "aborted" || quiet)) noteError(error);
+  if (denied.length > 0 && !json) {
+    const titles = denied.slice(0, 3).map(({ title }) => oneLine(title, 60));
+    const others = denied.length > titles.length ? ` and ${denied.length - titles.length} more` : "";
+    noteWarning(`The policy denied ${titles.join("; ")}${others}. To allow it, use --approve ask or all.`);
+  }
+  if (!json && !quiet) screen.line(endLine(paintErr, outcome, performance.now(), ...more));
+  return exitCodeOfTurn(outcome);
+}
