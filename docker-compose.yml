@@ -22,7 +22,7 @@ x-nats-environment: &nats-environment
   NATS_MONITOR: '"127.0.0.1:8222"'
   NATS_CLUSTER_LISTEN: '"0.0.0.0:6222"'
   NATS_STORE: '"/data"'
-  NATS_MAX_STORE: ${NATS_MAX_STORE:-10GB}
+  NATS_MAX_STORE: ${NATS_MAX_STORE:-30GB}
   NATS_PASSWORD: '"${REPRISE_NATS_PASSWORD:?run node deploy/make-env.mjs}"'
   NATS_ROUTE_PASSWORD: '"${NATS_ROUTE_PASSWORD:?run node deploy/make-env.mjs}"'
   NATS_ROUTES: >-

@@ -23,10 +23,19 @@ interface Fault {
   strike(victim: never): Promise<() => unknown> | (() => unknown);
 }
 
-const GAP_MS: [number, number] = [300, 1700];
+const GAP_MS: [number, number] = [400, 2000];
 
-function faultsOf(site: Site, cluster: NatsCluster, fleet: Fleet): Fault[] {
-  const hosts = () => fleet.members.map((member) => ({ name: member.name, lock: member, member }));
+function faultsOf(
+  site: Site,
+  cluster: NatsCluster,
+  fleet: Fleet,
+  isStruck: (lock: unknown) => boolean,
+): Fault[] {
+  // Half of the hosts stay well, so that there is always work for a fault to hit.
+  const hosts = () =>
+    fleet.members.filter(isStruck).length >= fleet.members.length / 2
+      ? []
+      : fleet.members.map((member) => ({ name: member.name, lock: member, member }));
   // One node at a time, which is all that three replicas promise to survive.
   const nodes = () => cluster.nodes.map((node) => ({ name: node.name, lock: cluster, node }));
   const agents = () =>
@@ -68,7 +77,7 @@ function faultsOf(site: Site, cluster: NatsCluster, fleet: Fleet): Fault[] {
     },
     {
       name: "SIGKILL agent",
-      weight: 20,
+      weight: 16,
       lastsMs: [0, 0],
       victims: agents,
       strike({ agent }) {
@@ -78,7 +87,7 @@ function faultsOf(site: Site, cluster: NatsCluster, fleet: Fleet): Fault[] {
     },
     {
       name: "SIGSTOP agent",
-      weight: 14,
+      weight: 10,
       lastsMs: [100, 4000],
       victims: agents,
       strike({ agent }) {
@@ -91,14 +100,14 @@ function faultsOf(site: Site, cluster: NatsCluster, fleet: Fleet): Fault[] {
     breakLink("deaf"),
     {
       name: "SIGKILL node",
-      weight: 6,
+      weight: 9,
       lastsMs: [0, 6000],
       victims: nodes,
       strike: ({ node }) => node.process.kill().then(() => () => node.start().then(cluster.healthy)),
     },
     {
       name: "SIGSTOP node",
-      weight: 6,
+      weight: 9,
       lastsMs: [200, 8000],
       victims: nodes,
       strike({ node }) {
@@ -111,7 +120,7 @@ function faultsOf(site: Site, cluster: NatsCluster, fleet: Fleet): Fault[] {
     },
     {
       name: "full store",
-      weight: 3,
+      weight: 4,
       lastsMs: [1000, 4000],
       victims: () => [{ name: "all nodes", lock: cluster }],
       strike: () => fillStore(cluster).then(() => () => freeStore(cluster)),
@@ -142,11 +151,13 @@ export async function injectFaults(
     note,
   }: { seed: number; count: number; deadline: number; skip: string[]; note(line: string): void },
 ) {
-  const faults = faultsOf(site, cluster, fleet).filter(({ name }) => !skip.includes(name));
+  const healing = new Map<unknown, Promise<unknown>>();
+  const faults = faultsOf(site, cluster, fleet, (lock) => healing.has(lock)).filter(
+    ({ name }) => !skip.includes(name),
+  );
   const deck = faults.flatMap((fault) => Array<Fault>(fault.weight).fill(fault));
   const random = seeded(seed, "faults");
   const struck = new Map(faults.map(({ name }) => [name, 0]));
-  const healing = new Map<unknown, Promise<unknown>>();
   const failures: string[] = [];
 
   for (let total = 0; total < count && Date.now() < deadline && failures.length === 0; ) {

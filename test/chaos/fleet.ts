@@ -7,8 +7,8 @@ import { openLink } from "./link.ts";
 
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
-/** Two hosts share a machine and see each other die. The third can only be found silent. */
-const MACHINES = ["one", "one", "two"];
+/** Hosts on one machine see each other die. The others can only be found silent. */
+const MACHINES = ["one", "one", "two", "two"];
 /** Short, so that sessions often change hosts in good order too. */
 const IDLE_MS = 1500;
 

@@ -17,7 +17,7 @@ const USAGE = `Usage: npm run chaos -- [options]
   --verbose       Print each fault as it strikes.`;
 
 /** Small enough to fill in a moment, and large enough for the campaign's own records. */
-const MAX_STORE = "48MB";
+const MAX_STORE = "160MB";
 const PROBLEMS_SHOWN = 30;
 
 export async function main(args: string[]): Promise<number> {

@@ -99,8 +99,13 @@ export async function startCluster(folder: string, { maxStore = "1GB" } = {}) {
     },
     /** Resolves when a first election is over and Reprise's streams exist. */
     async ready() {
-      const log = await openJetStreamLog({ servers, ...LOGIN, patienceMs: 40_000 });
-      await log.lastSeq("log").finally(log.close);
+      const log = await openJetStreamLog({ servers, ...LOGIN, patienceMs: 8000 });
+      const exist = () =>
+        log.lastSeq("log").then(
+          () => true,
+          () => false,
+        );
+      await until("the streams to be made", exist).finally(log.close);
     },
     /** Resolves when every node has caught up with every stream. */
     healthy: () =>
