@@ -12,7 +12,7 @@ import type { Runtime, Session } from "./api/handles.ts";
 import type { Verification } from "./api/views.ts";
 import { settingsOf } from "./arguments.ts";
 import type { Core } from "./core.ts";
-import { findSession } from "./lookup.ts";
+import { findSession, onlyStored } from "./lookup.ts";
 import { parseCursor } from "./reading/cursor.ts";
 import { listSessions } from "./reading/listing.ts";
 import { readRecords, verifySession } from "./reading/records.ts";
@@ -99,11 +99,21 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
     async verify(session) {
       const ids =
         session === undefined
-          ? (await alive(() => core.log.counts("log", "session"))).keys()
+          ? await onlyStored(core.log, (await alive(() => core.log.counts("log", "session"))).keys())
           : [(await locate(session)).id];
       const verified: Verification[] = [];
       for (const id of ids) verified.push(await verifySession(core, sessionAddress(id)));
       return verified;
+    },
+    async *export(session) {
+      const { exportSession } = await import("./archive/exporting.ts");
+      yield* exportSession(core, await locate(session));
+    },
+    async import(source, options = {}) {
+      const { importSession } = await import("./archive/importing.ts");
+      const importing = alive(() => importSession(core, source, options));
+      core.inBackground(importing);
+      return new SessionHandle(handleParts, await importing);
     },
     agents: () => parts.listAgents(),
     dispose() {

@@ -12,8 +12,14 @@ import { type Replayed, readHead, replay } from "./reading/snapshot.ts";
 import { createSession, planSession } from "./starting.ts";
 
 /** The provider session that holds exactly this conversation, if the agent can copy it. */
-export function copyableSession({ providerSession, capabilities, handover }: Conversation): string | null {
-  if (!providerSession || !capabilities || capabilities.fork === "none") return null;
+export function copyableSession({
+  providerSession,
+  capabilities,
+  handover,
+  imported,
+}: Conversation): string | null {
+  // The agent here may never have seen the session that a file names.
+  if (imported || !providerSession || !capabilities || capabilities.fork === "none") return null;
   const whole = providerSession.source !== "created" || (providerSession.prompted && handover === null);
   return whole ? providerSession.id : null;
 }

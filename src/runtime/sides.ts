@@ -2,6 +2,7 @@
 import { notFound, sideAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
 import { Adoption } from "../actors/host/adoption.ts";
+import type { Position } from "../actors/loop/position.ts";
 import type { Address } from "../log/port.ts";
 import type { Conversation, Definition } from "../machines/conversation/context.ts";
 import {
@@ -50,7 +51,7 @@ export class Sides {
   }
 
   async capabilities(parent: Address): Promise<SideCapabilities> {
-    return this.#offeredBy((await readHead(this.#core, parent)).state.context);
+    return this.#offeredBy(contextOf(await readHead(this.#core, parent)));
   }
 
   async open(parent: Address, options: SideOptions): Promise<OpenSide> {
@@ -104,9 +105,9 @@ export class Sides {
     const approve = optional(options.approve, policyOf);
     const requestId = optional(options.requestId, (value) => label(value, "requestId")) ?? core.newId();
     const { snapshot, position } = await replay(core, parent);
-    const { context } = position.state;
+    const context = contextOf(position);
     const { agent, cwd } = context;
-    refuseImportedCommand({ agent, imported: context.imported || position.imported });
+    refuseImportedCommand(context);
     await core.providers.check(agent, cwd);
     checkPolicyBinds(core, agent, approve);
     // What only a running agent can tell is checked again when it has started.
@@ -145,6 +146,11 @@ export class Sides {
       providerFork: traceless && copyableSession(context) !== null,
     });
   }
+}
+
+/** The context learns of an import only when a host takes the session over. */
+function contextOf({ state: { context }, imported }: Position<Conversation>): Conversation {
+  return imported ? { ...context, imported } : context;
 }
 
 function requirementsOf(value: unknown): (keyof SideCapabilities)[] {

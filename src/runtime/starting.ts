@@ -24,7 +24,7 @@ import {
 import type { Core } from "./core.ts";
 import { exists } from "./reading/snapshot.ts";
 
-const LONGEST_NAME = 128;
+export const LONGEST_NAME = 128;
 const LONGEST_AGENT = 8192;
 const RIVAL_POLL_MS = 20;
 
@@ -122,7 +122,7 @@ export async function createSession(core: Core, plan: Plan): Promise<Conversatio
 }
 
 /** The session with this id. If a live host is creating it just now, waits to see how that ends. */
-async function settledSession(
+export async function settledSession(
   { log, host, clock, logTimeoutMs }: Core,
   id: string,
 ): Promise<Conversation | undefined> {

@@ -40,6 +40,8 @@ export type SessionEvent = {
 } & (
   | (Output & { turnId?: string })
   | Announcement
+  /** The session has come from a file. A watcher of all sessions hears this, and none of its past. */
+  | { type: "imported" }
   /** The last event of every transition. */
   | { type: "state"; revision: number; epoch: number; phase: Phase; state: StateValue }
 );

@@ -76,7 +76,7 @@ export class Adoption {
     const head = await historyOf(log, address)
       .head()
       .catch(() => undefined);
-    if (!head || head.revision === 0) return true;
+    if (!head || head.revision === 0 || head.copied) return true;
     const { value, context } = head.state;
     const able = await providers.check(context.agent, context.cwd).then(
       () => true,

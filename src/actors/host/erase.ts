@@ -26,7 +26,7 @@ export async function erase({ log, secrets }: Services, address: Address): Promi
         .filter((id) => id.replace(/-\d+$/, "") === address.id)
         .map((id) => ({ scope: address.scope, kind: "provider", id }));
   for (const provider of providers) await log.purge(provider);
-  if (context?.secrets && !context.imported && !head?.imported) await secrets.remove(context.secrets);
+  if (context?.secrets) await secrets.remove(context.secrets);
   await history.forgetCaches();
   await log.purge(address);
   if (context?.name) await releaseName(log, context.name, address.id);

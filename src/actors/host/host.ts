@@ -113,8 +113,8 @@ export class Host {
     const { log, limits } = this.#services;
     const history = historyOf(log, address);
     let from = await history.head();
-    if (isErased(from.state.value) || (from.revision === 0 && from.count > 0)) {
-      // A host died while it was deleting or creating this one.
+    if (isErased(from.state.value) || from.copied || (from.revision === 0 && from.count > 0)) {
+      // A host died while it was deleting, creating or importing this one.
       await erase(this.#services, address);
       from = history.start;
     }

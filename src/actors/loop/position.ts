@@ -22,6 +22,8 @@ export interface Position<Context> {
   machine: number;
   /** The records came from a file, and no host has taken a step since. */
   imported: boolean;
+  /** The last commit folded came from a file. At the head, it means that the import has not finished. */
+  copied?: true;
   state: ChartState<Context>;
 }
 
@@ -60,12 +62,13 @@ export class Fold<Context> {
   }
 
   /** Folds a commit, or only its records through `revision`. Returns how many records that were. */
-  add({ seq, epoch, records }: RecordedCommit, revision = Number.POSITIVE_INFINITY): number {
+  add({ seq, epoch, records, copied }: RecordedCommit, revision = Number.POSITIVE_INFINITY): number {
     const now = this.#now;
     if (epoch < now.epoch) throw damaged(this.#address, seq, `has epoch ${epoch} after epoch ${now.epoch}`);
     now.seq = seq;
     now.epoch = epoch;
     now.count++;
+    if (copied || now.copied) now.copied = copied;
     let folded = 0;
     for (const record of records) {
       now.index = folded++;

@@ -11,11 +11,13 @@ export interface RecordedCommit {
   /** Rises by one with each host that takes the actor over. */
   epoch: number;
   records: LogRecord[];
+  /** It came from a file. A log that ends with such a commit is an import that has not finished. */
+  copied?: true;
 }
 
 /** Checks a stored message, and throws `session-damaged` for one that this version cannot read. */
 export function openCommit({ address, seq, commit }: Stored): RecordedCommit {
-  const { format, epoch, records } = commit ?? { commit: "" };
+  const { format, epoch, records, copied } = commit ?? { commit: "" };
   if (typeof format === "number" && format > FORMAT_VERSION) {
     throw tooNew(address, seq, `format ${format}`);
   }
@@ -25,7 +27,7 @@ export function openCommit({ address, seq, commit }: Stored): RecordedCommit {
     Array.isArray(records) &&
     records.every(isRecord)
   ) {
-    return { seq, epoch, records };
+    return copied === true ? { seq, epoch, records, copied } : { seq, epoch, records };
   }
   throw damaged(address, seq, "is not a Reprise commit");
 }

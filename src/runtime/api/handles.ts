@@ -46,6 +46,16 @@ export interface Runtime {
   records(session: string, options?: RecordsOptions): AsyncIterable<StoredRecord>;
   /** Computes every transition again with the charts, for one session or for all. */
   verify(session?: string): Promise<Verification[]>;
+  /** The whole session as JSON Lines, each with its line feed. It holds no secret settings. */
+  export(session: string): AsyncIterable<string>;
+  /**
+   * Takes an export's text or bytes, whole or in pieces of any size. The session keeps its id, and its
+   * name unless another is given. All of it is imported, or nothing.
+   */
+  import(
+    source: string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>,
+    options?: { name?: string },
+  ): Promise<Session>;
   agents(): Promise<AgentListing[]>;
   /** Cancels the turns that this runtime runs, stops its agents and pauses their queues. Deletes nothing. */
   dispose(): Promise<void>;

@@ -10,6 +10,8 @@ export function eventsOf(sessionId: string, { seq, epoch, records }: RecordedCom
     if (record.kind === "output") {
       const { kind: _, type, ...output } = record;
       events.push({ type, sessionId, cursor, ...output } as SessionEvent);
+    } else if (record.kind === "imported") {
+      events.push({ type: "imported", sessionId, cursor, at: record.at });
     } else if (record.kind === "transition") {
       const { at, revision, state, announced = [] } = record;
       for (const [place, { type, ...fields }] of announced.entries()) {

@@ -20,8 +20,8 @@ export interface Replayed {
   position: Position<Conversation>;
 }
 
-export function exists({ revision, state }: Position<Conversation>): boolean {
-  return revision > 0 && !isErased(state.value);
+export function exists({ revision, state, copied }: Position<Conversation>): boolean {
+  return revision > 0 && !copied && !isErased(state.value);
 }
 
 export async function readHead({ log }: Core, address: Address): Promise<Position<Conversation>> {

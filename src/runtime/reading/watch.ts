@@ -35,6 +35,8 @@ export async function* watchEvents(
 ): AsyncGenerator<WatchEvent> {
   for await (const batch of log.watch(filter, seqBefore(after), signal)) {
     for (const stored of batch) {
+      // An import's commits are not news, and it may yet be refused.
+      if (filter.id === undefined && stored.commit?.copied) continue;
       for (const event of eventsOrDamage(stored)) {
         if (signal.aborted) return;
         if (stored.seq > after[0] || isAfter(event.cursor, after)) yield event;

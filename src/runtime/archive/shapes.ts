@@ -1,0 +1,244 @@
+// What readers and charts take for granted about a session's records. Our own log is trusted to
+// hold these shapes; a file is not. Fields that are not named here are kept and never looked at.
+import * as z from "zod/mini";
+import type { Conversation } from "../../machines/conversation/context.ts";
+import type { Announcement } from "../../shared/events.ts";
+import type { LogRecord } from "../../shared/records.ts";
+import type { BlobKind } from "./named-blobs.ts";
+
+type Shape = z.ZodMiniType;
+
+const { object, optional, nullable, array, literal } = z;
+const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const count = z.int().check(z.gte(0));
+/** Within what a `Date` can hold. */
+const time = z.number().check(z.gte(0), z.lte(8.64e15));
+const token = z.string().check(z.regex(/^[\w-]{1,64}$/));
+const label = (longest: number) => z.string().check(z.regex(/^\P{Cc}+$/u), z.maxLength(longest));
+const some = (fields: Record<string, Shape>) => z.partial(object(fields));
+const byType = (shapes: Record<string, Record<string, Shape>>): Shape =>
+  z.discriminatedUnion(
+    "type",
+    Object.entries(shapes).map(([type, fields]) => object({ type: literal(type), ...fields })) as never,
+  );
+
+const policy = z.enum(["all", "reads", "none", "ask"]);
+const status = ["completed", "failed", "timeout", "aborted", "interrupted"] as const;
+const error = object({ code: text, message: text, stderr: optional(text), exitCode: optional(number) });
+const usage = some({
+  inputTokens: number,
+  outputTokens: number,
+  cachedInputTokens: number,
+  thoughtTokens: number,
+  totalTokens: number,
+  contextTokens: number,
+  contextWindow: number,
+  cost: object({ amount: number, currency: text }),
+});
+const shown = {
+  display: optional(text),
+  invocations: optional(array(object({ name: text, kind: text, offset: number }))),
+};
+const attachments = optional(array(object({ type: text, name: optional(text) })));
+const prompt = object({
+  text,
+  ...shown,
+  attachments,
+  bodyBlob: optional(token),
+  attachmentsBlob: optional(token),
+});
+const item = object({ id: token, prompt, acceptedAt: time, approve: optional(policy) });
+const toolCall = object({
+  id: text,
+  ...some({ title: text, kind: text, status: text, paths: array(text) }).shape,
+  content: optional(
+    array(
+      byType({
+        text: { text },
+        diff: { path: text, ...some({ oldText: text, newText: text, patch: text }).shape },
+        other: {},
+      }),
+    ),
+  ),
+});
+const entries = array(object({ text, status: text }));
+const offered = {
+  options: array(object({ id: text, kind: text, name: text })),
+  questions: optional(array(object({ id: text, text, choices: array(text) }))),
+};
+const resolution = {
+  outcome: text,
+  optionId: optional(text),
+  answers: optional(z.record(text, array(text))),
+};
+const denied = array(object({ requestId: text, title: text }));
+const verdict = { status: z.enum(status), stopReason: optional(text), error: optional(error) };
+const setting = object({ kind: z.enum(["mode", "model", "config"]), value: z.union([text, flag]) });
+
+const ANNOUNCED: Record<Announcement["type"], Record<string, Shape>> = {
+  accepted: { itemId: token, key: optional(text) },
+  steered: { itemId: token, turnId: text, prompt },
+  dropped: { itemId: token, error },
+  paused: {},
+  resumed: {},
+  turn: { turnId: token, prompt },
+  requeued: { turnId: token },
+  permission: { turnId: token, requestId: token, pending: flag, toolCall, ...offered },
+  answered: { turnId: text, requestId: token, ...resolution },
+  usage: { turnId: token, usage },
+  warning: { message: text },
+  turn_end: { turnId: token, ...verdict, usage, denied },
+  configured: { error: optional(error) },
+  stopped: { error: optional(error) },
+};
+
+/** Every list of the context belongs here: no other may be spliced. */
+const LISTS = {
+  inbox: array(item),
+  steering: array(item),
+  denied,
+  requests: array(object({ id: token, handle: number, title: text, toolCallId: text, ...offered })),
+  settings: array(setting),
+  toApply: array(object({ setting, reason: text })),
+  choices: array(object({ kind: text, name: text, values: array(object({ value: text, name: text })) })),
+};
+
+const CONTEXT: Record<keyof Conversation, Shape> = {
+  ...LISTS,
+  id: token,
+  incarnation: token,
+  name: nullable(label(128)),
+  agent: z.string().check(z.maxLength(8192)),
+  cwd: z.string().check(z.maxLength(32_768)),
+  approve: policy,
+  secrets: nullable(token),
+  origin: nullable(object({ sessionId: token, revision: count, method: text, omitted: array(text) })),
+  side: z.null(),
+  providerSession: nullable(object({ id: text, source: text, prompted: flag })),
+  forkFrom: nullable(text),
+  handover: nullable(token),
+  createdAt: time,
+  title: nullable(label(512)),
+  visible: flag,
+  imported: flag,
+  host: nullable(object({ id: text })),
+  ending: nullable(text),
+  interrupted: flag,
+  paused: nullable(z.enum(["user", "halt"])),
+  turn: nullable(item),
+  turnCount: count,
+  sent: flag,
+  verdict: nullable(object(verdict)),
+  turnUsage: usage,
+  requestCount: count,
+  usage,
+  costSeen: number,
+  launches: count,
+  profile: nullable(
+    object({ cancelGraceMs: number, stopGraceMs: number, drain: object({ quietMs: number, capMs: number }) }),
+  ),
+  capabilities: nullable(object({ fork: text, delete: flag })),
+  starting: flag,
+  fresh: flag,
+  openAttempts: count,
+  boundaryDelivered: flag,
+  failure: nullable(error),
+  timers: z.record(text, number),
+};
+
+const state: Shape = z.union([
+  text,
+  z.record(
+    text,
+    z.lazy(() => state),
+  ),
+]);
+/** An edit adds a few items, and is applied as the arguments of a call. */
+const splices = (list: Shape) =>
+  optional(array(z.tuple([count, count, list.check(z.maxLength(50_000) as never)])));
+
+const part = byType({
+  text: { text },
+  thought: { text },
+  steer: { text },
+  tool: { toolCall },
+  plan: { entries },
+  permission: { requestId: text, toolCall, ...offered, resolution: optional(object(resolution)) },
+});
+
+const RECORDS: Partial<Record<LogRecord["kind"], Shape>> = {
+  transition: object({
+    event: object({ type: text }),
+    state,
+    phase: z.enum(["idle", "executing", "finishing", "interrupted", "closed"]),
+    changed: some(CONTEXT),
+    spliced: optional(
+      z.strictObject(Object.fromEntries(Object.entries(LISTS).map(([key, list]) => [key, splices(list)]))),
+    ),
+    announced: optional(array(byType(ANNOUNCED))),
+  }),
+  output: byType({
+    text: { text },
+    thought: { text },
+    tool: { toolCall },
+    plan: { entries },
+    update: { name: text },
+  }),
+  inherited: object({
+    turn: object({
+      id: text,
+      prompt: text,
+      ...shown,
+      attachments,
+      output: text,
+      parts: array(part),
+      startedAt: time,
+      ...verdict,
+      usage: optional(usage),
+      denied: optional(denied),
+    }),
+  }),
+  diagnostic: object({ text }),
+};
+
+const BLOBS: Record<BlobKind, Shape> = {
+  handover: text,
+  body: object({ text, ...shown }),
+  attachments: array(
+    byType({
+      image: { mimeType: text, data: text },
+      audio: { mimeType: text, data: text },
+      file: { name: text, uri: text, text },
+      link: { name: text, uri: text },
+    }),
+  ),
+};
+
+/** Events are made by laying these records' fields over the session's id and the cursor. */
+const RESERVED = ["sessionId", "cursor"];
+
+export function sessionRecordFault(record: LogRecord): string | undefined {
+  const shape = RECORDS[record.kind];
+  const fault = faultOf(time, record.at, "at") ?? (shape && faultOf(shape, record, record.kind));
+  if (fault) return fault;
+  const announced = (record.kind === "transition" && record.announced) || [];
+  const posing = [record, ...announced].some((one) => RESERVED.some((field) => field in one));
+  const retimed = announced.some((one) => "at" in one || ("prompt" in one && !ANNOUNCED[one.type].prompt));
+  return posing || retimed ? "a record has a field that is not its own" : undefined;
+}
+
+export function blobFault(kind: BlobKind, value: unknown): string | undefined {
+  if (kind === "body" && Object.keys(Object(value)).some((key) => key !== "text" && !(key in shown)))
+    return "a prompt has a field that is not its own";
+  return faultOf(BLOBS[kind], value, kind);
+}
+
+export function nestsDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => nestsDeeperThan(depth - 1, inner));
+}
+
+function faultOf(shape: Shape, value: unknown, name: string): string | undefined {
+  const issue = shape.safeParse(value).error?.issues[0];
+  return issue && `${JSON.stringify([name, ...issue.path].join(".").slice(0, 200))} is not valid`;
+}
