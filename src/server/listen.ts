@@ -11,6 +11,7 @@ import { createHandler, type HandlerOptions } from "./handler.ts";
 
 export interface Listening {
   url: string;
+  isLoopback: boolean;
   close(): Promise<void>;
 }
 
@@ -41,9 +42,11 @@ export async function listen(
         : `Cannot listen on ${host} port ${port}: ${message}. Check --host and --port.`,
     );
   }
+  const bound = server.address() as AddressInfo;
   const name = EVERY_ADDRESS.includes(host) ? "127.0.0.1" : bracketed(host);
   return {
-    url: `http://${name}:${(server.address() as AddressInfo).port}`,
+    url: `http://${name}:${bound.port}`,
+    isLoopback: /^(127\.|::1$)/.test(bound.address),
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       await handler.close();

@@ -77,7 +77,9 @@ export class Client {
 
   /** Throws away what is waiting, and breaks the connection. */
   drop(): void {
-    this.#queue.error(new Error("An SSE client fell too far behind, and was dropped. It can resume by id."));
+    const reason = new Error("An SSE client fell too far behind, and was dropped. It can resume by id.");
+    // HTTP servers print this, and where it was made would tell nobody anything.
+    this.#queue.error(Object.assign(reason, { stack: reason.message }));
     this.#life.abort();
   }
 }

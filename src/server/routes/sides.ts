@@ -19,7 +19,7 @@ export function sideRoutes(api: Api, { targets, closing }: Parts): void {
       summary: "Open a conversation that sees the session's history and leaves no trace",
       body: z.strictObject({
         id: z.string().optional(),
-        requestId: z.string().optional().describe("The same one again gives the same side"),
+        requestId: z.string().optional().describe("With the same id, gives the same side again"),
         require: z.union([z.array(SideCapabilities.keyof()), SideCapabilities.partial().strict()]).optional(),
         approve: Policy.optional(),
       }),
