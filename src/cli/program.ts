@@ -178,6 +178,16 @@ export function createProgram(exitWith: (code: number) => void): Command {
   );
 
   program.commandsGroup("Serve and maintain:");
+  command(
+    "serve",
+    "serve the HTTP API, its event streams and the inspector",
+    () => import("./commands/serve.ts"),
+    "reprise serve",
+    "REPRISE_TOKEN=$(openssl rand -hex 32) reprise serve --host 0.0.0.0 --allow-host agents.example.com",
+  )
+    .option("--port <port>", "the port; 0 picks a free one", wholeNumber, 7377)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--allow-host <name>", "answer to this name too, such as a proxy's; repeatable", repeated);
   command("agents", "list the agents, and which are installed", () => import("./commands/agents.ts"));
   command("doctor", "say what is wrong and how to fix it", () => import("./commands/doctor.ts"));
   command("stop", "stop this home's background processes", () => import("./commands/stop.ts"));

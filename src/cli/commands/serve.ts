@@ -29,7 +29,9 @@ export default async function serve({ port, host, allowHost, json }: Options): P
       note(`Open the inspector: ${url}/#token=${shown}`);
       if (!givenToken) note(`The bearer token is in ${tokenFile}`);
       if (!server.isLoopback) {
-        noteWarning("Other machines can reach this server, which has no TLS. Its token lets them run agents as you.");
+        noteWarning(
+          "Other machines can reach this server, which has no TLS. Its token lets them run agents as you.",
+        );
       }
       await stopAsked;
       await server.close();
