@@ -3,6 +3,7 @@
 import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildInspector } from "./build-inspector.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const common = {
@@ -18,6 +19,7 @@ const programs = readdirSync(`${root}src/bin`).filter((file) => file.endsWith(".
 
 rmSync(`${root}dist`, { recursive: true, force: true });
 await Promise.all([
+  buildInspector(root),
   build({
     ...common,
     entryPoints: ["src/index.ts", "src/server.ts", "src/testing.ts"].filter((file) =>

@@ -6,9 +6,14 @@ export { decodeText } from "./providers/text-file.ts";
 export { configure } from "./runtime/configuration.ts";
 export { isAfter, parseCursor } from "./runtime/reading/cursor.ts";
 export { hasCode, infoOf } from "./shared/errors.ts";
-export { packageVersion } from "./shared/installation.ts";
+export { distPath, packageVersion } from "./shared/installation.ts";
+export type { ChartName, ChartNode } from "./tooling/charts.ts";
 export type { Check } from "./tooling/doctor.ts";
 export { listAgents } from "./tooling/list-agents.ts";
+export type { Moment, Step } from "./tooling/moment.ts";
+export type { Activity, Span, Timeline } from "./tooling/timeline.ts";
 
 export const loadDoctor = () => import("./tooling/doctor.ts");
 export const loadStop = () => import("./tooling/stop.ts");
+export const loadMoment = () => import("./tooling/moment.ts");
+export const loadTimeline = () => import("./tooling/timeline.ts");

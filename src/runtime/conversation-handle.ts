@@ -27,6 +27,11 @@ export class ConversationHandle {
     this.#approve = approve;
   }
 
+  /** For tooling that reads more of the log than a handle offers. */
+  static settingOf(handle: object): TurnSetting {
+    return (handle as ConversationHandle).#setting;
+  }
+
   prompt(text: string, options: PromptOptions = {}): Turn {
     return new TurnHandle(this.#setting, text, { ...options, approve: options.approve ?? this.#approve });
   }

@@ -4,6 +4,7 @@ import { RepriseError, type Runtime } from "../index.ts";
 import { Credentials, checkSource } from "./access.ts";
 import { Api } from "./api.ts";
 import { errorResponse, HttpError } from "./errors.ts";
+import { inspectorFiles, inspectorRoutes } from "./inspector.ts";
 import { Feed } from "./live/feed.ts";
 import { Metrics } from "./metrics.ts";
 import { eventRoutes } from "./routes/events.ts";
@@ -44,10 +45,12 @@ export async function createHandler(runtime: Runtime, options: HandlerOptions): 
 
   app.use(metrics.observe, traffic.admit, fromKnownSource);
   healthRoute(api, parts);
+  inspectorFiles(app);
 
   app.use(credentials.require);
   serviceRoutes(api, credentials, metrics);
   for (const routes of [stateRoutes, eventRoutes, inboxRoutes, sessionRoutes, sideRoutes]) routes(api, parts);
+  inspectorRoutes(app, parts);
 
   app.onError((error) => errorResponse(error));
   app.notFound(({ req }) => {

@@ -1,0 +1,103 @@
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import type { Step } from "../../tooling.ts";
+import { type Arrow, type Box, type Drawing, isWithin, pathThrough, wayOf } from "./drawing.ts";
+
+const TONES = ["idle", "open", "taken"] as const;
+const MARGIN = 48;
+
+/** Marks the states that are active after `step`, the way there, and the ways on. */
+export function Chart({ label, drawing, step }: { label: string; drawing: Drawing; step?: Step }) {
+  const { width, height, states, arrows } = drawing;
+  const id = useId();
+  const frame = useRef<HTMLDivElement>(null);
+  const active = step?.to ?? "";
+  const way = step ? wayOf(drawing, { ...step, event: step.event.type }) : [];
+  const toneOf = (arrow: Arrow) =>
+    way.includes(arrow) ? "taken" : isWithin(active, arrow.from) ? "open" : "idle";
+
+  // Moves only when the active state is out of sight, so that the chart holds still under a drag.
+  useLayoutEffect(() => {
+    const box = frame.current?.querySelector(".leaf.active")?.getBoundingClientRect();
+    if (!frame.current || !box) return;
+    const view = frame.current.getBoundingClientRect();
+    if (box.top < view.top + MARGIN || box.bottom > view.bottom - MARGIN) {
+      frame.current.scrollTop += box.top - view.top - view.height / 2;
+    }
+    if (box.left < view.left || box.right > view.right) {
+      frame.current.scrollLeft += box.left - view.left - view.width / 2;
+    }
+  }, [active, drawing]);
+
+  const boxes = (parents: boolean) =>
+    states
+      .filter(({ parent }) => parent === parents)
+      .map((box) => (
+        <State key={box.path} box={box} active={isWithin(active, box.path)} left={step?.from === box.path} />
+      ));
+
+  return (
+    <div class="chart" ref={frame}>
+      <svg
+        viewBox={`0 0 ${width} ${height}`}
+        width={width}
+        role="img"
+        aria-label={`${label}, in ${active || "no state"}`}
+      >
+        {TONES.map((tone) => (
+          <marker
+            key={tone}
+            id={`${id}${tone}`}
+            class={tone}
+            markerUnits="userSpaceOnUse"
+            markerWidth={6}
+            markerHeight={6}
+            refX={5.5}
+            refY={3}
+            orient="auto"
+          >
+            <path d="M0 0 6 3 0 6z" />
+          </marker>
+        ))}
+        {boxes(true)}
+        {TONES.flatMap((tone) =>
+          arrows
+            .filter((arrow) => toneOf(arrow) === tone)
+            .map(({ from, to, labels, points, labelAt }) => (
+              <g key={`${from} ${to}`} class={`arrow ${tone}`}>
+                <title>{`${from} → ${to}\n${labels.join("\n")}`}</title>
+                <path d={pathThrough(points)} marker-end={`url(#${id}${tone})`} />
+                {labelAt &&
+                  labels.map((text, line) => (
+                    <text key={text} x={labelAt.x} y={labelAt.y + 10 + line * 13}>
+                      {text}
+                    </text>
+                  ))}
+              </g>
+            )),
+        )}
+        {boxes(false)}
+      </svg>
+    </div>
+  );
+}
+
+function State({ box, active, left }: { box: Box; active: boolean; left: boolean }) {
+  const { x, y, width, height, name, path, parent, initial, final, transitions } = box;
+  const ways = transitions.map(({ event, guard, target }) =>
+    [event, guard && `[${guard}]`, target && `→ ${target}`].filter(Boolean).join(" "),
+  );
+  return (
+    <g
+      class={`state ${parent ? "parent" : "leaf"} ${active ? "active" : left ? "left" : ""}`}
+      data-path={path}
+    >
+      <title>{[path, ...ways].join("\n")}</title>
+      <rect x={x} y={y} width={width} height={height} rx={parent ? 8 : 6} />
+      {final && <rect x={x + 2} y={y + 2} width={width - 4} height={height - 4} rx={4} />}
+      {initial && <circle cx={x + 7} cy={y + 11} r={2} />}
+      <text x={parent ? x + (initial ? 13 : 8) : x + width / 2 + (initial ? 3 : 0)} y={y + 15}>
+        {name}
+      </text>
+    </g>
+  );
+}

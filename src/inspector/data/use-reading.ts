@@ -1,0 +1,70 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type ApiError, api } from "./api.ts";
+import { type Change, onChange } from "./feed.ts";
+
+export interface Reading<T> {
+  /** The last answer, which stays while the next is on its way. */
+  value?: T;
+  error?: ApiError;
+  /** The URL that was answered, which may no longer be the one wanted. */
+  url?: string;
+}
+
+const PATIENCE_MS = 30_000;
+
+/**
+ * Keeps the answer to a GET current. One request is out at a time, and the next asks for what is wanted
+ * by then: dragging across a thousand revisions reads only as many as can be shown, and never out of order.
+ */
+export function useReading<T>(
+  url: string | undefined,
+  isStale: (change: Change) => boolean = () => false,
+  pauseMs = 60,
+): Reading<T> {
+  const [reading, setReading] = useState<Reading<T>>({});
+  const wanted = useRef({ url, isStale });
+  wanted.current = { url, isStale };
+  const readNow = useRef(() => {});
+
+  useEffect(() => {
+    const life = new AbortController();
+    let [busy, stale, restUntil] = [false, false, 0];
+    let timer: number | undefined;
+
+    async function read(): Promise<void> {
+      const { url } = wanted.current;
+      clearTimeout(timer);
+      timer = undefined;
+      if (busy || url === undefined || life.signal.aborted) return;
+      [busy, stale] = [true, false];
+      const began = performance.now();
+      const signal = AbortSignal.any([life.signal, AbortSignal.timeout(PATIENCE_MS)]);
+      await api<T>("GET", url, { signal }).then(
+        (value) => setReading({ value, url }),
+        (error: ApiError) => setReading(({ value }) => ({ value, error, url })),
+      );
+      busy = false;
+      // The longer a read takes, the longer the rest after it, so that watching never saturates the host.
+      restUntil = performance.now() + Math.max(pauseMs, performance.now() - began);
+      if (wanted.current.url !== url) void read();
+      else if (stale) readSoon();
+    }
+
+    function readSoon(): void {
+      stale = true;
+      if (!busy) timer ??= window.setTimeout(read, restUntil - performance.now());
+    }
+
+    readNow.current = read;
+    const stopHearing = onChange((change) => {
+      if (!change || wanted.current.isStale(change)) readSoon();
+    });
+    return () => {
+      stopHearing();
+      life.abort();
+    };
+  }, [pauseMs]);
+
+  useEffect(() => void readNow.current(), [url]);
+  return reading;
+}

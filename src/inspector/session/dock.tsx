@@ -1,0 +1,70 @@
+import { useRef } from "preact/hooks";
+import type { Snapshot } from "../../index.ts";
+import { api, newKey } from "../data/api.ts";
+import { timeOf } from "../ui/format.ts";
+import { useKeys } from "../ui/use-keys.ts";
+import { Composer } from "./composer.tsx";
+import { Inbox } from "./inbox.tsx";
+import { Request } from "./request.tsx";
+
+interface DockProps {
+  snapshot: Snapshot;
+  past: boolean;
+  fork(): void;
+  goLive(): void;
+}
+
+/** All that can be done to a session, under its transcript. The past can only be looked at, or forked. */
+export function Dock({ snapshot, past, fork, goLive }: DockProps) {
+  const { sessionId: session, phase, requests, capabilities, paused } = snapshot;
+  const running = phase === "executing" || phase === "finishing";
+  const dock = useRef<HTMLDivElement>(null);
+  const unconfirmed = useRef<{ input: string; intent: string; idempotencyKey: string } | undefined>(
+    undefined,
+  );
+  const focus = (selector: string) => dock.current?.querySelector<HTMLElement>(selector)?.focus();
+  useKeys({ i: () => focus(".composer textarea"), a: () => focus(".request :is(input, footer button)") });
+
+  async function send(input: string, steer: boolean) {
+    const intent = steer ? "steer" : "followup";
+    // A prompt whose answer was lost keeps its key, so that sending it again cannot double it.
+    const last = unconfirmed.current;
+    const body =
+      last?.input === input && last.intent === intent ? last : { input, intent, idempotencyKey: newKey() };
+    unconfirmed.current = body;
+    await api("POST", "/inbox/items", { query: { session }, body });
+    unconfirmed.current = undefined;
+  }
+
+  return (
+    <div class="dock" ref={dock}>
+      {requests.map((request) => (
+        <Request key={request.requestId} snapshot={snapshot} request={request} past={past} />
+      ))}
+      <Inbox snapshot={snapshot} past={past} />
+      {past ? (
+        <div class="row past">
+          <span class="grow">
+            <strong>Revision {snapshot.revision}</strong>, as it was at {timeOf(snapshot.updatedAt)}
+          </span>
+          <button type="button" onClick={fork}>
+            Fork here
+          </button>
+          <button type="button" onClick={goLive}>
+            Back to live
+          </button>
+        </div>
+      ) : (
+        <Composer
+          label="Prompt"
+          draftKey={`draft ${session}`}
+          placeholder={running || paused ? "Queue a prompt" : `Send a prompt to ${snapshot.agent}`}
+          verb={running || paused ? "Queue" : "Send"}
+          canSteer={running && capabilities?.steer}
+          send={send}
+          cancel={running ? () => api("POST", "/cancel", { query: { session }, body: {} }) : undefined}
+        />
+      )}
+    </div>
+  );
+}

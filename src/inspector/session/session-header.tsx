@@ -1,0 +1,100 @@
+import { useState } from "preact/hooks";
+import type { Snapshot } from "../../index.ts";
+import { api, sessionPath } from "../data/api.ts";
+import { goTo, linkTo } from "../shell/route.ts";
+import { Dialog, FormDialog } from "../ui/dialog.tsx";
+import { money, nameOf, tokens } from "../ui/format.ts";
+import { Icon, IconButton } from "../ui/icon.tsx";
+import { Status } from "../ui/status.tsx";
+
+interface HeaderProps {
+  snapshot: Snapshot;
+  revision: number | undefined;
+  fork(): void;
+}
+
+export function SessionHeader({ snapshot, revision, fork }: HeaderProps) {
+  const { sessionId, agent, settings, cwd, usage } = snapshot;
+  const [dialog, setDialog] = useState<"link" | "close" | "delete">();
+  const [copied, setCopied] = useState<string>();
+  const onClose = () => setDialog(undefined);
+  const link = `${location.origin}/${linkTo({ session: sessionId, revision: snapshot.revision })}`;
+  const about = [agent, settings.model, tokens(usage), usage.cost && money(usage.cost)];
+
+  async function copyLink() {
+    try {
+      await navigator.clipboard.writeText(link);
+      setCopied(link);
+    } catch {
+      // There is no clipboard on plain HTTP away from loopback.
+      setDialog("link");
+    }
+  }
+
+  async function remove({ force }: Record<string, string>) {
+    await api("DELETE", sessionPath(sessionId), { query: { force } });
+    goTo({});
+  }
+
+  return (
+    <header class="bar session-header">
+      <a class="button quiet back" href="/#" aria-label="All sessions">
+        <Icon name="left" />
+      </a>
+      <h1 title={cwd}>{nameOf(snapshot)}</h1>
+      <Status session={snapshot} />
+      <span class="grow muted about">{about.filter(Boolean).join(" · ")}</span>
+      <IconButton
+        icon={copied === link ? "check" : "link"}
+        label="Copy a link to this revision"
+        onClick={copyLink}
+      />
+      <IconButton icon="fork" label="Fork" keys="f" onClick={fork} />
+      <IconButton
+        icon="power"
+        label="Close the session"
+        disabled={revision !== undefined || snapshot.phase === "closed"}
+        onClick={() => setDialog("close")}
+      />
+      <IconButton icon="trash" label="Delete the session" onClick={() => setDialog("delete")} />
+      {dialog === "link" && (
+        <Dialog title="A link to this revision" onClose={onClose}>
+          <div class="form">
+            <input
+              aria-label="Link"
+              readOnly
+              value={link}
+              onFocus={({ currentTarget }) => currentTarget.select()}
+            />
+          </div>
+        </Dialog>
+      )}
+      {dialog === "close" && (
+        <FormDialog
+          title={`Close ${nameOf(snapshot)}?`}
+          verb="Stop the agent"
+          submit={() => api("POST", sessionPath(sessionId, "close"), { body: {} })}
+          onClose={onClose}
+        >
+          <p>
+            This ends a running turn and stops the agent. The session stays, and the next prompt resumes it.
+          </p>
+        </FormDialog>
+      )}
+      {dialog === "delete" && (
+        <FormDialog
+          title={`Delete ${nameOf(snapshot)}?`}
+          verb="Delete"
+          danger
+          submit={remove}
+          onClose={onClose}
+        >
+          <p>This removes every revision of the session, and cannot be undone.</p>
+          <label class="row">
+            <input type="checkbox" name="force" value="1" /> Leave the agent's own copy alone
+          </label>
+        </FormDialog>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,144 @@
+import { useErrorBoundary, useState } from "preact/hooks";
+import type { Moment } from "../../tooling.ts";
+import { sessionPath } from "../data/api.ts";
+import { useReading } from "../data/use-reading.ts";
+import { useSide } from "../data/use-side.ts";
+import { SidePanel } from "../panels/side-panel.tsx";
+import { StatePanel } from "../panels/state-panel.tsx";
+import { TimelinePanel } from "../panels/timeline-panel.tsx";
+import { UsageFacts } from "../panels/usage-facts.tsx";
+import { Transcript } from "../transcript/transcript.tsx";
+import { Notice, Problem } from "../ui/notice.tsx";
+import { useKeys } from "../ui/use-keys.ts";
+import { Dock } from "./dock.tsx";
+import { ForkDialog, Origin } from "./fork.tsx";
+import { Scrubber, type Seek } from "./scrubber.tsx";
+import { SessionHeader } from "./session-header.tsx";
+
+interface SessionProps {
+  session: string;
+  revision: number | undefined;
+  seek: Seek;
+}
+
+/** Turns read at a time. It is this that keeps the cost of a moment apart from the session's length. */
+const WINDOW = 8;
+const TABS = ["Transcript", "State", "Timeline", "Side"] as const;
+
+export function SessionView({ session, revision, seek }: SessionProps) {
+  const [turns, setTurns] = useState(WINDOW);
+  const [failure, retry] = useErrorBoundary();
+  const query = `turns=${turns}${revision ? `&revision=${revision}` : ""}`;
+  const { value: moment, error } = useReading<Moment>(
+    `/inspector${sessionPath(session, "moment")}?${query}`,
+    // The past does not change, but the slider grows with each revision.
+    ({ sessionId, type }): boolean =>
+      (!moment || sessionId === moment.snapshot.sessionId) &&
+      (!revision || type === "state" || type === "deleted"),
+  );
+
+  const refusal = error && (!moment || error.status === 404) ? error : undefined;
+  if (refusal || failure) {
+    const missing = refusal?.code === "session-not-found";
+    return (
+      <Notice title={missing ? "No such session" : "This moment cannot be shown"}>
+        <p>{missing ? "It was deleted, or it belongs to another server." : (refusal ?? failure).message}</p>
+        <div class="row">
+          <a class="button" href="/#">
+            All sessions
+          </a>
+          {!missing && revision && (
+            <button
+              type="button"
+              onClick={() => {
+                seek(undefined);
+                retry();
+              }}
+            >
+              Open the latest revision
+            </button>
+          )}
+        </div>
+      </Notice>
+    );
+  }
+  if (!moment) return <Notice title="Opening the session…" waiting />;
+  return (
+    <OpenSession
+      moment={moment}
+      revision={revision}
+      seek={seek}
+      problem={error?.status ? error.message : undefined}
+      showEarlier={moment.snapshot.turns.length >= turns ? () => setTurns(turns * 2) : undefined}
+    />
+  );
+}
+
+interface OpenProps extends Omit<SessionProps, "session"> {
+  moment: Moment;
+  problem?: string;
+  showEarlier?(): void;
+}
+
+function OpenSession({ moment, revision, seek, problem, showEarlier }: OpenProps) {
+  const { snapshot } = moment;
+  const [tab, setTab] = useState<(typeof TABS)[number]>("Transcript");
+  const [forking, setForking] = useState(false);
+  const side = useSide(snapshot.sessionId);
+  const fork = () => setForking(true);
+  useKeys({ 1: () => setTab("State"), 2: () => setTab("Timeline"), 3: () => setTab("Side"), f: fork });
+  // On a wide screen the transcript is always there, beside a panel.
+  const panel = tab === "Transcript" ? "State" : tab;
+  const hasEarlier = snapshot.origin || snapshot.turnCount > snapshot.turns.length;
+
+  return (
+    <div class="session" data-tab={tab} data-past={revision !== undefined} data-revision={snapshot.revision}>
+      <SessionHeader snapshot={snapshot} revision={revision} fork={fork} />
+      <Scrubber moment={moment} revision={revision} seek={seek} />
+      <nav class="tabs" aria-label="Views">
+        {TABS.map((name) => (
+          <button
+            key={name}
+            type="button"
+            name={name}
+            aria-current={name === tab}
+            onClick={() => setTab(name)}
+          >
+            {name}
+          </button>
+        ))}
+      </nav>
+      <div class="conversation">
+        <Transcript
+          label="Transcript"
+          turns={snapshot.turns}
+          anchor={revision && snapshot.revision}
+          seek={seek}
+        >
+          {snapshot.origin && <Origin origin={snapshot.origin} />}
+          {showEarlier && hasEarlier && (
+            <button type="button" class="more" onClick={showEarlier}>
+              Show earlier turns
+            </button>
+          )}
+          {snapshot.turns.length === 0 && (
+            <Notice title={revision ? "Nothing had been said yet" : "Nothing has been said yet"} />
+          )}
+        </Transcript>
+        <Problem>{problem}</Problem>
+        <Dock snapshot={snapshot} past={revision !== undefined} fork={fork} goLive={() => seek(undefined)} />
+      </div>
+      <aside class="panel" aria-label={panel}>
+        {panel === "State" && <StatePanel moment={moment} side={side.moment} />}
+        {panel === "Timeline" && (
+          <div class="scroll">
+            <TimelinePanel snapshot={snapshot} past={revision !== undefined} seek={seek} />
+            <UsageFacts snapshot={snapshot} />
+          </div>
+        )}
+        {panel === "Side" && <SidePanel side={side} sessionId={snapshot.sessionId} />}
+      </aside>
+      {forking && <ForkDialog snapshot={snapshot} revision={revision} onClose={() => setForking(false)} />}
+    </div>
+  );
+}

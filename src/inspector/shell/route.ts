@@ -1,0 +1,61 @@
+// What is on show lives in the URL's fragment, which no request carries to the server.
+import { useEffect, useState } from "preact/hooks";
+
+export interface Route {
+  session?: string;
+  /** Absent while following the session live. */
+  revision?: number;
+}
+
+const SETTLE_MS = 150;
+const fragment = () => new URLSearchParams(location.hash.slice(1));
+
+function currentRoute(): Route {
+  const revision = Number(fragment().get("revision"));
+  return {
+    session: fragment().get("session") || undefined,
+    revision: Number.isSafeInteger(revision) && revision > 0 ? revision : undefined,
+  };
+}
+
+export function linkTo({ session, revision }: Route): string {
+  if (!session) return "#";
+  return `#${new URLSearchParams({ session, ...(revision && { revision: `${revision}` }) })}`;
+}
+
+export function goTo(route: Route): void {
+  location.hash = linkTo(route);
+}
+
+/** Removes the token from the address bar and from this entry of the history. */
+export function takeToken(): string | undefined {
+  // Not through URLSearchParams, to which a plus sign is a space.
+  const token = /[#&]token=([^&]*)/.exec(location.hash)?.[1];
+  if (token === undefined) return undefined;
+  const route = currentRoute();
+  history.replaceState(null, "", route.session ? linkTo(route) : location.pathname);
+  try {
+    return decodeURIComponent(token);
+  } catch {
+    return token;
+  }
+}
+
+/** Seeking replaces the history's entry, so that Back leaves the session rather than retracing a drag. */
+export function useRoute(): [Route, (revision: number | undefined) => void] {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const follow = () => setRoute(currentRoute());
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  // Browsers limit how often the address may change.
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      if (route.session && route.session === currentRoute().session)
+        history.replaceState(null, "", linkTo(route));
+    }, SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [route]);
+  return [route, (revision) => setRoute(({ session }) => ({ session, revision }))];
+}

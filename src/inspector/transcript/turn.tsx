@@ -1,0 +1,108 @@
+import type { PastTurn, TurnPart } from "../../index.ts";
+import { duration, money, timeOf, tokens } from "../ui/format.ts";
+import { LongText } from "../ui/long-text.tsx";
+import { Markdown } from "./markdown.tsx";
+import { Fold, Tool } from "./tool.tsx";
+
+type Permission = Extract<TurnPart, { type: "permission" }>;
+
+const PLAN_MARKS = { pending: "○", in_progress: "◐", completed: "●" };
+
+export function Turn({ turn, seek }: { turn: PastTurn; seek?(revision: number): void }) {
+  const { status, parts, usage = {}, error, startedAt, endedAt } = turn;
+  const revision = turn.endRevision ?? turn.revision;
+  const facts = [
+    endedAt !== undefined && duration(endedAt - startedAt),
+    tokens(usage),
+    usage.cost && money(usage.cost),
+    turn.inherited && "inherited",
+  ];
+  return (
+    <article class="turn" data-status={status}>
+      <div class="prompt" title={timeOf(startedAt)}>
+        <LongText text={turn.display ?? turn.prompt} class="plain" />
+        {turn.attachments?.map(({ name, type }, index) => (
+          <span key={index} class="chip">
+            {name ?? type}
+          </span>
+        ))}
+      </div>
+      {parts.map((part, index) => (
+        <Part key={index} part={part} turn={turn} />
+      ))}
+      {error && status !== "aborted" && <LongText text={error.message} class="plain problem" />}
+      <footer class="row">
+        <span class="outcome">{status}</span>
+        <span class="grow">{facts.filter(Boolean).join(" · ")}</span>
+        {seek && revision !== undefined && status !== "running" && (
+          <button type="button" class="link" title="Open this moment" onClick={() => seek(revision)}>
+            revision {revision}
+          </button>
+        )}
+      </footer>
+    </article>
+  );
+}
+
+function Part({ part, turn: { parts, status } }: { part: TurnPart; turn: PastTurn }) {
+  const running = status === "running";
+  switch (part.type) {
+    case "text":
+      return <Markdown text={part.text} />;
+    case "thought":
+      return (
+        <div class="thought">
+          <Fold kind="thought" title={part.text.trimStart().slice(0, 200).split("\n")[0] ?? ""}>
+            <Markdown text={part.text} />
+          </Fold>
+        </div>
+      );
+    case "steer":
+      return (
+        <div class="prompt steer">
+          <LongText text={part.text} class="plain" />
+        </div>
+      );
+    case "plan":
+      return (
+        <ul class="plan" aria-label="Plan">
+          {part.entries.map(({ text, status }, index) => (
+            <li key={index} data-status={status}>
+              <span role="img" aria-label={status.replace("_", " ")}>
+                {PLAN_MARKS[status]}
+              </span>
+              {text}
+            </li>
+          ))}
+        </ul>
+      );
+    // A call and the request to make it are one line.
+    case "tool": {
+      const asked = parts.findLast(
+        (other): other is Permission => other.type === "permission" && other.toolCall.id === part.toolCall.id,
+      );
+      const verdict = asked && <Verdict request={asked} running={running} />;
+      return <Tool call={{ ...asked?.toolCall, ...part.toolCall }} running={running} verdict={verdict} />;
+    }
+    case "permission":
+      if (parts.some((other) => other.type === "tool" && other.toolCall.id === part.toolCall.id)) return null;
+      return (
+        <Tool call={part.toolCall} running={running} verdict={<Verdict request={part} running={running} />} />
+      );
+  }
+}
+
+function Verdict({ request: { resolution, options }, running }: { request: Permission; running: boolean }) {
+  if (!resolution)
+    return running ? <span class="attention">awaits an answer</span> : <span class="muted">expired</span>;
+  const { outcome, optionId, answers, by } = resolution;
+  const kind = options.find(({ id }) => id === optionId)?.kind;
+  if (!kind) return <span class="muted">{answers ? Object.values(answers).flat().join(", ") : outcome}</span>;
+  const allowed = kind.startsWith("allow");
+  return (
+    <span class={allowed ? "muted" : "bad"}>
+      {allowed ? "allowed" : "denied"}
+      {by === "policy" && " by policy"}
+    </span>
+  );
+}

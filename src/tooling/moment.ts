@@ -1,0 +1,106 @@
+// All that the inspector shows of one revision, in reads that do not grow with the session.
+import { historyOf, providerAddress, providerHistoryOf } from "../actors/addresses.ts";
+import type { Position } from "../actors/loop/position.ts";
+import type { Address } from "../log/port.ts";
+import { statePath } from "../machines/chart.ts";
+import type { Conversation } from "../machines/conversation/context.ts";
+import type { Conversation as Handle } from "../runtime/api/handles.ts";
+import type { SnapshotOptions } from "../runtime/api/options.ts";
+import type { Snapshot } from "../runtime/api/views.ts";
+import { ConversationHandle } from "../runtime/conversation-handle.ts";
+import type { Core } from "../runtime/core.ts";
+import { readHead, replay } from "../runtime/reading/snapshot.ts";
+import type { TransitionRecord } from "../shared/records.ts";
+
+/** One transition. States are dotted paths. */
+export interface Step extends Pick<TransitionRecord, "revision" | "at" | "cause" | "event"> {
+  from: string;
+  to: string;
+  /** Of a list that was edited, only the items that left and those that came. */
+  changes: { key: string; before: unknown; after: unknown }[];
+  effects: { type: string }[];
+}
+
+export interface Moment {
+  snapshot: Snapshot;
+  /** The latest revision that there is. */
+  head: number;
+  /** What led to the snapshot's revision. */
+  step: Step;
+  /** The agent process that was launched last by then, with its steps so far. */
+  provider: { launch: number; steps: Step[] } | null;
+}
+
+const PROVIDER_STEPS = 50;
+
+export async function readMoment(handle: Handle, options: SnapshotOptions): Promise<Moment> {
+  const { core, target } = ConversationHandle.settingOf(handle);
+  const { address } = target;
+  const { snapshot, position } = await replay(core, address, options);
+  const past = options.revision !== undefined;
+  const [head, step, provider] = await Promise.all([
+    // A log that is damaged further on still has a past.
+    past ? readHead(core, address).catch(() => position) : position,
+    stepTo(core, address, position.revision),
+    providerAt(core, address, position, past),
+  ]);
+  return { snapshot, head: head.revision, step, provider };
+}
+
+async function stepTo({ log }: Core, address: Address, revision: number): Promise<Step> {
+  const history = historyOf(log, address);
+  const start = await history.before(revision);
+  const stepper = new Stepper(start);
+  await history.at(revision, start, ({ records }) => {
+    for (const record of records) if (record.kind === "transition") stepper.take(record);
+  });
+  return stepper.steps.at(-1) as Step;
+}
+
+async function providerAt(
+  { log }: Core,
+  address: Address,
+  { state, seq }: Position<Conversation>,
+  past: boolean,
+): Promise<Moment["provider"]> {
+  const launch = state.context.launches;
+  if (launch === 0) return null;
+  const history = providerHistoryOf(log, providerAddress(address, launch));
+  const stepper = new Stepper(history.start);
+  // Both logs are in one stream, so its sequence says what the process had done by then.
+  for await (const batch of history.commits(0, past ? seq : undefined)) {
+    for (const { records } of batch) {
+      for (const record of records) if (record.kind === "transition") stepper.take(record);
+    }
+  }
+  return { launch, steps: stepper.steps.slice(-PROVIDER_STEPS) };
+}
+
+/** Folds transitions as replay does, and keeps what each one replaced. */
+class Stepper {
+  readonly steps: Step[] = [];
+  readonly #context: Map<string, unknown>;
+  #path: string;
+
+  constructor({ state }: Position<object>) {
+    this.#context = new Map(Object.entries(state.context));
+    this.#path = statePath(state.value);
+  }
+
+  take({ revision, at, cause, event, state, changed, spliced = {}, effects = [] }: TransitionRecord): void {
+    const changes: Step["changes"] = [];
+    for (const [key, after] of Object.entries(changed)) {
+      changes.push({ key, before: this.#context.get(key), after });
+      this.#context.set(key, after);
+    }
+    for (const [key, splices] of Object.entries(spliced)) {
+      const list = [...(this.#context.get(key) as unknown[])];
+      const before = splices.flatMap(([start, count, items]) => list.splice(start, count, ...items));
+      changes.push({ key, before, after: splices.flatMap(([, , items]) => items) });
+      this.#context.set(key, list);
+    }
+    const [from, to] = [this.#path, statePath(state)];
+    this.#path = to;
+    this.steps.push({ revision, at, cause, event, from, to, changes, effects });
+  }
+}

@@ -1,0 +1,100 @@
+// Where a turn's time went, read off its records.
+import { statePath } from "../machines/chart.ts";
+import type { Session } from "../runtime/api/handles.ts";
+import type { StoredRecord } from "../runtime/api/views.ts";
+
+/** `model` is all the time in which the agent works and no tool call is open. */
+export type Activity = "startup" | "model" | "tools" | "approval" | "finishing";
+
+export interface Span {
+  activity: Activity;
+  start: number;
+  end: number;
+  /** The revision in force when it began. */
+  revision: number;
+  /** The tool call that ran or awaited an answer. */
+  title?: string;
+}
+
+export interface Timeline {
+  /** Back to back, in order. */
+  spans: Span[];
+  /** `running`: the last span goes on. `cut`: the turn has more records than are read for one timeline. */
+  end: "ended" | "running" | "cut";
+  endRevision?: number;
+}
+
+const MAX_RECORDS = 50_000;
+const MAX_SPANS = 2000;
+
+/** From a revision, usually the one at which a turn began, to the next end of a turn. */
+export async function readTimeline(session: Session, revision: number): Promise<Timeline> {
+  const first = await session.snapshot({ revision, turns: 0 });
+  const meter = new Meter(revision, statePath(first.state), first.updatedAt);
+  let read = 0;
+  for await (const record of session.records({ after: first.cursor })) {
+    if (!meter.add(record) && record.kind === "transition") {
+      return { spans: meter.spans, end: "ended", endRevision: record.revision };
+    }
+    if (++read >= MAX_RECORDS || meter.spans.length >= MAX_SPANS) return { spans: meter.spans, end: "cut" };
+  }
+  return { spans: meter.spans, end: "running" };
+}
+
+class Meter {
+  readonly spans: Span[] = [];
+  /** Titles of the tool calls that have not ended, by id. */
+  readonly #tools = new Map<string, string | undefined>();
+  #revision: number;
+  #path: string;
+  #asked: string | undefined;
+
+  constructor(revision: number, path: string, at: number) {
+    this.#revision = revision;
+    this.#path = path;
+    this.#mark(at);
+  }
+
+  /** False once the turn is over. */
+  add(record: StoredRecord): boolean {
+    const last = this.spans.at(-1) as Span;
+    if (record.kind === "transition") {
+      for (const announced of record.announced ?? []) {
+        if (announced.type === "permission") this.#asked = announced.toolCall.title;
+        if (announced.type !== "turn_end" && announced.type !== "requeued") continue;
+        // After a crash this record is the next host's, and the wait for that host is not the turn's.
+        if (record.event.type !== "activated") last.end = Math.max(last.end, record.at);
+        return false;
+      }
+      this.#revision = record.revision;
+      this.#path = statePath(record.state);
+    } else if (record.kind === "output" && record.type === "tool") {
+      const { id, title = this.#tools.get(id), status } = record.toolCall;
+      if (status === "completed" || status === "failed") this.#tools.delete(id);
+      else if (status || this.#tools.has(id)) this.#tools.set(id, title);
+    }
+    // Clocks of different hosts may disagree, and a span never runs backwards.
+    last.end = Math.max(last.end, record.at);
+    this.#mark(last.end);
+    return true;
+  }
+
+  #mark(at: number): void {
+    const now = this.#doing();
+    const last = this.spans.at(-1);
+    if (last?.activity === now.activity && last.title === now.title) return;
+    if (last && last.start === last.end) this.spans.pop();
+    this.spans.push({ ...now, start: at, end: at, revision: this.#revision });
+  }
+
+  #doing(): Pick<Span, "activity" | "title"> {
+    const path = this.#path;
+    if (path.endsWith(".awaitingAnswer")) return { activity: "approval", title: this.#asked };
+    if (path.endsWith(".prompting")) {
+      return this.#tools.size > 0
+        ? { activity: "tools", title: [...this.#tools.values()].at(-1) }
+        : { activity: "model" };
+    }
+    return { activity: /^live\.(turn|stopping)\./.test(path) ? "finishing" : "startup" };
+  }
+}

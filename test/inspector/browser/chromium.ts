@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome.exe"];
+const APPLICATIONS = [
+  "/Applications/Chromium.app/Contents/MacOS/Chromium",
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+/** Left to itself, Chromium calls its makers at every start. */
+const FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+export function launchChromium() {
+  const { CHROME_BIN, PATH = "" } = process.env;
+  const onPath = PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  const executablePath = (CHROME_BIN ? [CHROME_BIN] : [...onPath, ...APPLICATIONS]).find(existsSync);
+  if (!executablePath) {
+    throw new Error(
+      `No Chromium or Chrome was found ${CHROME_BIN ? `at ${CHROME_BIN}` : "on PATH"}. Install one ` +
+        '("apt-get install chromium", "brew install --cask google-chrome"), or set CHROME_BIN to its path.',
+    );
+  }
+  return chromium.launch({ executablePath, args: FLAGS });
+}
