@@ -1,5 +1,5 @@
 // Opening a side. Each has an agent process of its own, so nothing that befalls it can reach the parent.
-import { notFound, sideAddress } from "../actors/addresses.ts";
+import { historyOf, notFound, sideAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
 import { Adoption } from "../actors/host/adoption.ts";
 import type { Position } from "../actors/loop/position.ts";
@@ -117,6 +117,7 @@ export class Sides {
 
     const { text } = handoverOf(snapshot.turns, context, options.transcriptBudget);
     const handover = text === undefined ? null : core.newId();
+    if (options.id !== undefined) await this.#clearEnded(address, requestId);
     await core.router.ownerOf(address, true);
     if (handover) await core.log.blobs.put(address, handover, text);
     const boundary = approve === "all" || approve === "ask" ? BOUNDARY : BOUNDARY + READ_ONLY;
@@ -136,6 +137,15 @@ export class Sides {
       handover,
     };
     return { definition, settings: settingsOf({ model: snapshot.settings.model }) };
+  }
+
+  /** A new request may have the id of a side that has ended, and must inherit none of its records. */
+  async #clearEnded(address: Address, requestId: string): Promise<void> {
+    const { value, context } = (await historyOf(this.#core.log, address).head()).state;
+    if (value !== "closed" || context.side?.requestId === requestId) return;
+    await this.#core.router
+      .send(address, { type: "erase", incarnation: context.incarnation })
+      .catch((error) => (hasCode(error, "side-expired") ? undefined : Promise.reject(error)));
   }
 
   #offeredBy(context: Conversation): SideCapabilities {

@@ -1,5 +1,6 @@
 import { historyOf, notFound } from "../../actors/addresses.ts";
 import { loadBody } from "../../actors/conversation/stored-prompts.ts";
+import { disposed } from "../../actors/host/host.ts";
 import { type History, SPACING } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { Address } from "../../log/port.ts";
@@ -24,13 +25,15 @@ export function exists({ revision, state, copied }: Position<Conversation>): boo
   return revision > 0 && !copied && !isErased(state.value);
 }
 
-export async function readHead({ log }: Core, address: Address): Promise<Position<Conversation>> {
+export async function readHead({ log, host }: Core, address: Address): Promise<Position<Conversation>> {
+  if (host.life.aborted) throw disposed();
   const head = await historyOf(log, address).head();
   if (!exists(head)) throw notFound(address);
   return head;
 }
 
 export async function replay(core: Core, address: Address, options: SnapshotOptions = {}): Promise<Replayed> {
+  if (core.host.life.aborted) throw disposed();
   const revision = optional(options.revision, (value) => wholeNumber(value, "A revision", 0));
   const keep = optional(options.turns, (value) => wholeNumber(value, "turns", 0)) ?? Number.POSITIVE_INFINITY;
   const history = historyOf(core.log, address);
