@@ -1,0 +1,116 @@
+// Every event of the charts, with payloads that a host could send, in any state at all.
+import fc from "fast-check";
+import { UNBORN } from "../../src/machines/conversation/context.ts";
+
+const error = fc
+  .constantFrom("agent-error", "agent-exited", "session-busy", "resume-rejected", "auth-required")
+  .map((code) => ({ code, message: "It went wrong." }));
+const flag = fc.boolean();
+const itemId = fc.nat(5).map((number) => `item${number}`);
+const maybe = (value) => fc.option(value, { nil: undefined, freq: 2 });
+const hostId = fc.constantFrom("one", "other");
+const host = fc.record({ id: hostId, transient: fc.nat(4).map((n) => n === 0), idleMs: fc.nat(50), queueLimit: fc.constant(4) });
+const settings = fc.array(fc.record({ kind: fc.constantFrom("model", "mode"), value: fc.constantFrom("a", "b") }), { maxLength: 2 });
+const prompt = fc.constantFrom({ text: "Go." }, { text: "Look.", attachments: [{ type: "image" }] });
+const profile = fc.record({
+  defaults: settings,
+  asksPermission: flag,
+  forgetsUnusedSessions: flag,
+  costPerProcess: flag,
+  drain: fc.constantFrom({ quietMs: 0, capMs: 0 }, { quietMs: 5, capMs: 20 }),
+  retry: fc.constant({ attempts: 2, delayMs: 5 }),
+  requestTimeoutMs: fc.constant(50),
+  cancelGraceMs: fc.constant(10),
+  stopGraceMs: fc.constant(10),
+});
+const capabilities = fc.record({
+  resume: flag,
+  fork: fc.constantFrom("none", "stored", "ephemeral"),
+  delete: flag,
+  steer: flag,
+  image: flag,
+  audio: flag,
+});
+const ask = fc.constant({ toolCall: { id: "call" }, options: [{ id: "yes", kind: "allow_once", name: "Yes" }] });
+const choices = fc.constant([]);
+const lastOutputAt = fc.nat(200);
+
+function definition(isSide: boolean) {
+  const { name, secrets, origin, providerSession } = UNBORN;
+  const side = { parentId: "parent", boundary: "Here.", parentQuiet: true, required: [] };
+  return fc
+    .record({
+      approve: fc.constantFrom("ask", "all", "none"),
+      forkFrom: fc.constantFrom(null, "parent"),
+      handover: fc.constantFrom(null, "blob"),
+      side: isSide ? hostId.map((requestId) => ({ ...side, requestId })) : fc.constant(null),
+    })
+    .map((chosen) => ({ id: "id", incarnation: "id", agent: "agent", cwd: "/", name, secrets, origin, providerSession, ...chosen }));
+}
+
+export const conversationEvents = (isSide: boolean) => ({
+  create: { definition: definition(isSide), settings, host },
+  activated: { host, imported: fc.constant(false) },
+  leave: {},
+  evict: {},
+  configure: { settings, start: flag },
+  describe: { visible: flag },
+  "inbox.add": { item: fc.record({ id: itemId, prompt, timeoutMs: maybe(fc.nat(50)), waiter: maybe(hostId) }), steer: flag },
+  "inbox.edit": { itemId, prompt },
+  "inbox.move": { itemId, toIndex: fc.nat(3) },
+  "inbox.drop": { itemId },
+  "inbox.steer": { itemId },
+  "inbox.claim": { itemIds: fc.array(itemId, { maxLength: 3 }), waiter: hostId },
+  "inbox.pause": {},
+  "inbox.resume": {},
+  cancel: { turnId: maybe(itemId), force: flag, timedOut: flag },
+  answer: { requestId: fc.constantFrom("r1", "r2"), answer: fc.constantFrom({ type: "cancelled" }, { type: "option", optionId: "yes" }) },
+  close: {},
+  delete: {},
+  "agent.ready": { profile, capabilities },
+  "agent.asked": { handle: fc.nat(2), ask },
+  "agent.withdrew": { handle: fc.nat(2) },
+  "agent.usage": { usage: fc.record({ inputTokens: fc.nat(9), costUsd: fc.nat(9) }) },
+  "agent.modeChanged": { mode: fc.constantFrom("a", "b") },
+  "agent.stuck": { error },
+  "agent.exited": { error },
+  "open.done": { providerSessionId: fc.constant("theirs"), choices, replays: flag, boundaryDelivered: flag },
+  "open.failed": { error },
+  "setting.done": { choices },
+  "setting.failed": { error },
+  "prompt.done": { stopReason: fc.constantFrom(undefined, "end_turn", "cancelled", "refusal") },
+  "prompt.failed": { error },
+  "steer.done": { itemId, turnId: itemId, delivered: flag },
+  "steer.failed": { itemId, error },
+  "discard.done": {},
+  "discard.failed": { error },
+  "release.done": {},
+  "release.failed": { error },
+  ...Object.fromEntries(["step", "quiet", "turn", "idle", "purge"].map((name) => [`timer.${name}`, { lastOutputAt }])),
+});
+
+export const providerEvents = {
+  launch: { launch: fc.constant({ launchId: "id", agent: "agent", cwd: "/", handshakeMs: 50, stopGraceMs: 10 }) },
+  stop: { force: flag },
+  activated: {},
+  "slot.granted": {},
+  "spawn.done": {},
+  "spawn.failed": { error },
+  "handshake.done": { info: fc.record({ capabilities }) },
+  "handshake.failed": { error },
+  "signal.failed": { error },
+  "process.exited": { exit: fc.constant({ code: 1 }), error, lastWords: fc.constantFrom("", "Bye.") },
+  "reap.done": {},
+  "timer.step": {},
+};
+
+/** These carry a conversation forward. Chosen evenly among the rest, they would seldom get it as far as a turn. */
+const ONWARD = ["create", "inbox.add", "agent.ready", "open.done", "setting.done", "launch", "slot.granted", "spawn.done", "handshake.done"];
+
+export function sequencesOf(events: Record<string, object>) {
+  const each = Object.entries(events).map(([type, fields]) => ({
+    arbitrary: fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true }),
+    weight: ONWARD.includes(type) ? 6 : 1,
+  }));
+  return fc.array(fc.oneof(...each), { maxLength: 120, size: "max" });
+}
