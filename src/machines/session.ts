@@ -77,7 +77,7 @@ const machine = kit.createMachine({
         closed: {},
       },
     },
-    live,
+    live: live({ configurable: true }),
     recovering,
     // Its host now removes the records.
     deleted: { type: "final" },

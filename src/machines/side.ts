@@ -28,7 +28,7 @@ const machine = kit.createMachine({
     unborn: {
       on: { create: { target: "live", actions: act(ownership.create) } },
     },
-    live,
+    live: live({ configurable: false }),
     recovering,
     // The records stay a while for late readers.
     closed: {

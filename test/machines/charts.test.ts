@@ -6,7 +6,7 @@ import { sessionChart } from "../../src/machines/session.ts";
 import { sideChart } from "../../src/machines/side.ts";
 import { conversationEvents, providerEvents, sequencesOf } from "./events.ts";
 
-const SEEDED = { seed: 5, numRuns: Number(process.env.RUNS ?? 120) };
+const SEEDED = { seed: 5, numRuns: 120 };
 const stored = (value) => JSON.parse(JSON.stringify(value));
 
 function frozen(value) {
@@ -38,35 +38,38 @@ const CONVERSATIONS = [
   ["side", sideChart, conversationEvents(true)],
 ] as const;
 
-describe.each([...CONVERSATIONS, ["provider", providerChart, providerEvents]])("the %s chart", (_, chart, events) => {
-  const always = (holds) =>
-    fc.assert(
-      fc.property(sequencesOf(events), (sequence) => holds([...walk(chart, sequence)])),
-      SEEDED,
-    );
+describe.each([...CONVERSATIONS, ["provider", providerChart, providerEvents]])(
+  "the %s chart",
+  (_, chart, events) => {
+    const always = (holds) =>
+      fc.assert(
+        fc.property(sequencesOf(events), (sequence) => holds([...walk(chart, sequence)])),
+        SEEDED,
+      );
 
-  test("is tried with every event that it knows", () => {
-    expect(Object.keys(events)).toEqual(expect.arrayContaining(chart.machine.events));
-  });
-
-  test("takes any events without throwing, and their patches replay to the same context", () => {
-    always((steps) => {
-      const replayed = stored(chart.initial.context);
-      for (const { state, step } of steps.filter(({ step }) => step.outcome === "taken")) {
-        applyPatch(replayed, stored(diffContext(state.context, step.next.context)), new WeakSet());
-        expect(replayed).toEqual(step.next.context);
-      }
+    test("is tried with every event that it knows", () => {
+      expect(Object.keys(events)).toEqual(expect.arrayContaining(chart.machine.events));
     });
-  });
 
-  test("steps a state that was read back as it steps the live one, whatever was refused in between", () => {
-    always((steps) => {
-      for (const { state, event, step } of steps) {
-        expect(chart.step(stored(state), event)).toEqual(step);
-      }
+    test("takes any events without throwing, and their patches replay to the same context", () => {
+      always((steps) => {
+        const replayed = stored(chart.initial.context);
+        for (const { state, step } of steps.filter(({ step }) => step.outcome === "taken")) {
+          applyPatch(replayed, stored(diffContext(state.context, step.next.context)), new WeakSet());
+          expect(replayed).toEqual(step.next.context);
+        }
+      });
     });
-  });
-});
+
+    test("steps a state that was read back as it steps the live one, whatever was refused in between", () => {
+      always((steps) => {
+        for (const { state, event, step } of steps) {
+          expect(chart.step(stored(state), event)).toEqual(step);
+        }
+      });
+    });
+  },
+);
 
 describe.each(CONVERSATIONS)("the %s chart", (_, chart, events) => {
   test("sends a prompt once at most, and loses none: each is held or has ended once", () => {
@@ -83,10 +86,13 @@ describe.each(CONVERSATIONS)("the %s chart", (_, chart, events) => {
           }
           for (const { type, itemId, turnId } of step.announced) {
             if (type === "accepted") open.add(itemId);
-            if (["turn_end", "dropped", "steered"].includes(type)) expect(open.delete(itemId ?? turnId)).toBe(true);
+            if (["turn_end", "dropped", "steered"].includes(type))
+              expect(open.delete(itemId ?? turnId)).toBe(true);
           }
           const { inbox, steering, turn } = step.next.context;
-          expect([...inbox, ...steering, turn].flatMap((item) => item?.id ?? []).sort()).toEqual([...open].sort());
+          expect([...inbox, ...steering, turn].flatMap((item) => item?.id ?? []).sort()).toEqual(
+            [...open].sort(),
+          );
         }
       }),
       { ...SEEDED, numRuns: SEEDED.numRuns * 3 },

@@ -9,8 +9,16 @@ const flag = fc.boolean();
 const itemId = fc.nat(5).map((number) => `item${number}`);
 const maybe = (value) => fc.option(value, { nil: undefined, freq: 2 });
 const hostId = fc.constantFrom("one", "other");
-const host = fc.record({ id: hostId, transient: fc.nat(4).map((n) => n === 0), idleMs: fc.nat(50), queueLimit: fc.constant(4) });
-const settings = fc.array(fc.record({ kind: fc.constantFrom("model", "mode"), value: fc.constantFrom("a", "b") }), { maxLength: 2 });
+const host = fc.record({
+  id: hostId,
+  transient: fc.nat(4).map((n) => n === 0),
+  idleMs: fc.nat(50),
+  queueLimit: fc.constant(4),
+});
+const settings = fc.array(
+  fc.record({ kind: fc.constantFrom("model", "mode"), value: fc.constantFrom("a", "b") }),
+  { maxLength: 2 },
+);
 const prompt = fc.constantFrom({ text: "Go." }, { text: "Look.", attachments: [{ type: "image" }] });
 const profile = fc.record({
   defaults: settings,
@@ -31,7 +39,10 @@ const capabilities = fc.record({
   image: flag,
   audio: flag,
 });
-const ask = fc.constant({ toolCall: { id: "call" }, options: [{ id: "yes", kind: "allow_once", name: "Yes" }] });
+const ask = fc.constant({
+  toolCall: { id: "call" },
+  options: [{ id: "yes", kind: "allow_once", name: "Yes" }],
+});
 const choices = fc.constant([]);
 const lastOutputAt = fc.nat(200);
 
@@ -45,7 +56,17 @@ function definition(isSide: boolean) {
       handover: fc.constantFrom(null, "blob"),
       side: isSide ? hostId.map((requestId) => ({ ...side, requestId })) : fc.constant(null),
     })
-    .map((chosen) => ({ id: "id", incarnation: "id", agent: "agent", cwd: "/", name, secrets, origin, providerSession, ...chosen }));
+    .map((chosen) => ({
+      id: "id",
+      incarnation: "id",
+      agent: "agent",
+      cwd: "/",
+      name,
+      secrets,
+      origin,
+      providerSession,
+      ...chosen,
+    }));
 }
 
 export const conversationEvents = (isSide: boolean) => ({
@@ -55,7 +76,10 @@ export const conversationEvents = (isSide: boolean) => ({
   evict: {},
   configure: { settings, start: flag },
   describe: { visible: flag },
-  "inbox.add": { item: fc.record({ id: itemId, prompt, timeoutMs: maybe(fc.nat(50)), waiter: maybe(hostId) }), steer: flag },
+  "inbox.add": {
+    item: fc.record({ id: itemId, prompt, timeoutMs: maybe(fc.nat(50)), waiter: maybe(hostId) }),
+    steer: flag,
+  },
   "inbox.edit": { itemId, prompt },
   "inbox.move": { itemId, toIndex: fc.nat(3) },
   "inbox.drop": { itemId },
@@ -64,7 +88,10 @@ export const conversationEvents = (isSide: boolean) => ({
   "inbox.pause": {},
   "inbox.resume": {},
   cancel: { turnId: maybe(itemId), force: flag, timedOut: flag },
-  answer: { requestId: fc.constantFrom("r1", "r2"), answer: fc.constantFrom({ type: "cancelled" }, { type: "option", optionId: "yes" }) },
+  answer: {
+    requestId: fc.constantFrom("r1", "r2"),
+    answer: fc.constantFrom({ type: "cancelled" }, { type: "option", optionId: "yes" }),
+  },
   close: {},
   delete: {},
   "agent.ready": { profile, capabilities },
@@ -86,11 +113,15 @@ export const conversationEvents = (isSide: boolean) => ({
   "discard.failed": { error },
   "release.done": {},
   "release.failed": { error },
-  ...Object.fromEntries(["step", "quiet", "turn", "idle", "purge"].map((name) => [`timer.${name}`, { lastOutputAt }])),
+  ...Object.fromEntries(
+    ["step", "quiet", "turn", "idle", "purge"].map((name) => [`timer.${name}`, { lastOutputAt }]),
+  ),
 });
 
 export const providerEvents = {
-  launch: { launch: fc.constant({ launchId: "id", agent: "agent", cwd: "/", handshakeMs: 50, stopGraceMs: 10 }) },
+  launch: {
+    launch: fc.constant({ launchId: "id", agent: "agent", cwd: "/", handshakeMs: 50, stopGraceMs: 10 }),
+  },
   stop: { force: flag },
   activated: {},
   "slot.granted": {},
@@ -105,7 +136,17 @@ export const providerEvents = {
 };
 
 /** These carry a conversation forward. Chosen evenly among the rest, they would seldom get it as far as a turn. */
-const ONWARD = ["create", "inbox.add", "agent.ready", "open.done", "setting.done", "launch", "slot.granted", "spawn.done", "handshake.done"];
+const ONWARD = [
+  "create",
+  "inbox.add",
+  "agent.ready",
+  "open.done",
+  "setting.done",
+  "launch",
+  "slot.granted",
+  "spawn.done",
+  "handshake.done",
+];
 
 export function sequencesOf(events: Record<string, object>) {
   const each = Object.entries(events).map(([type, fields]) => ({

@@ -13,7 +13,11 @@ function replayed(before, after) {
 test("a patch turns any context into any other, and leaves the first as it was", () => {
   // Lists share items, repeat them and reorder them, since the diff goes by identity.
   const items = Array.from({ length: 8 }, (_, id) => ({ id }));
-  const value = fc.oneof({ arbitrary: fc.array(fc.constantFrom(...items, 1, "a")), weight: 4 }, fc.constant(null), fc.nat());
+  const value = fc.oneof(
+    { arbitrary: fc.array(fc.constantFrom(...items, 1, "a")), weight: 4 },
+    fc.constant(null),
+    fc.nat(),
+  );
   const context = fc.record({ one: value, other: value });
   fc.assert(
     fc.property(context, context, (before, after) => {
@@ -34,7 +38,9 @@ test("moving an item records one item, however far it goes and however long the 
       expect(changed).toEqual({});
       expect(spliced.inbox.length).toBeLessThanOrEqual(2);
       expect(spliced.inbox.flatMap(([, , added]) => added).length).toBeLessThanOrEqual(1);
-      expect(replayed({ inbox }, { inbox: moved }).inbox.map(({ id }) => id)).toEqual(moved.map(({ id }) => id));
+      expect(replayed({ inbox }, { inbox: moved }).inbox.map(({ id }) => id)).toEqual(
+        moved.map(({ id }) => id),
+      );
     }),
     { ...SEEDED, numRuns: 500 },
   );

@@ -6,7 +6,7 @@ import { leave, startHost } from "./hosts.ts";
 import type { Life } from "./ledger.ts";
 import type { World } from "./world.ts";
 
-const PATIENCE_MS = 150_000;
+const PATIENCE_MS = 300_000;
 const ROUND_MS = 500;
 const SIDE_KEPT_MS = 16 * 60_000;
 

@@ -1,4 +1,5 @@
 // What an owner does with a request. Most are one step; some then wait for the agent to start or stop.
+import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
 import type { Conversation, Definition } from "../../machines/conversation/context.ts";
 import type { Command, ConversationEvent } from "../../machines/conversation/events.ts";
@@ -43,6 +44,11 @@ export function logTimedOut(): RepriseError {
   return new RepriseError("log-unavailable", message);
 }
 
+function creationCutShort({ id }: Address): RepriseError {
+  const message = `The session ${id} was deleted, or lost its host, while it was being created. Start it again.`;
+  return new RepriseError("interrupted", message, { sessionId: id });
+}
+
 export class Operations {
   readonly #services: Services;
   readonly #resident: Resident;
@@ -54,7 +60,11 @@ export class Operations {
 
   async perform(request: Exclude<Request, { type: "erase" }>, again: boolean): Promise<unknown> {
     const { actor, admission, terms, address } = this.#resident;
-    if (request.type === "create") return this.#create({ ...request, host: terms });
+    if (request.type === "create") {
+      // The first attempt may have been stored and deleted since, and what was prepared for it is gone.
+      if (again && !request.definition.side && actor.position.revision === 0) throw creationCutShort(address);
+      return this.#create({ ...request, host: terms });
+    }
     if (actor.position.revision === 0) await this.#bounded(actor.drained());
     if (actor.position.revision === 0) throw notFound(address);
     if (request.type === "wake") return null;

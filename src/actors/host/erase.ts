@@ -29,6 +29,8 @@ export async function erase({ log, secrets }: Services, address: Address): Promi
   if (context?.secrets) await secrets.remove(context.secrets);
   await history.forgetCaches();
   await log.purge(address);
+  // Again, for what another host saved while the records were still there.
+  await history.forgetCaches();
   if (context?.name) await releaseName(log, context.name, address.id);
   if (address.kind === "session") log.bus.publish(DELETED_TOPIC, address.id);
 }

@@ -26,6 +26,8 @@ export interface HostOptions {
 const TICK_MS = 1000;
 /** A side cannot be resumed, so its agent is given longer than a session's. */
 const SIDE_IDLE_MS = 15 * 60_000;
+/** For the same reason it gives its place to waiting work only after being idle for this long. */
+const SIDE_YIELDS_AFTER_MS = 30_000;
 
 export class Host {
   readonly self: Holder;
@@ -160,23 +162,28 @@ export class Host {
       if (this.life.aborted) return;
       const tenancies = [...this.#tenancies.values()].filter(({ resident }) => !resident.actor.isHalted);
       for (const tenancy of tenancies) tenancy.review();
+      this.#slots.review();
       await Promise.allSettled(tenancies.map((tenancy) => tenancy.checkOwnership()));
     }
     this.#tending = false;
   }
 
-  /** Stops the agents that have been idle longest, counting those already on their way out. */
+  /** Stops the agents that have been idle longest, those of sides last, counting those already on their way out. */
   #evict(wanted: number): void {
-    const sessions = [...this.#tenancies.values()]
-      .map(({ resident }) => resident)
-      .filter(({ address }) => address.kind === "session");
+    const residents = [...this.#tenancies.values()].map(({ resident }) => resident);
+    const idleSince = ({ actor }: Resident): number => actor.position.at;
+    const isSide = ({ address }: Resident): boolean => address.kind === "side";
+    const yields = (resident: Resident): boolean =>
+      !isSide(resident) || this.#services.clock.now() - idleSince(resident) >= SIDE_YIELDS_AFTER_MS;
     const told = (resident: Resident): boolean =>
       this.#evicted.get(resident) === resident.actor.position.revision;
-    const leaving = sessions.filter(
+    const leaving = residents.filter(
       (resident) => told(resident) || isIn(resident.state.value, "live.stopping"),
     );
-    const idle = sessions.filter((resident) => resident.isWarm && !told(resident));
-    idle.sort((one, other) => one.actor.position.at - other.actor.position.at);
+    const idle = residents.filter((resident) => resident.isWarm && !told(resident) && yields(resident));
+    idle.sort(
+      (one, other) => Number(isSide(one)) - Number(isSide(other)) || idleSince(one) - idleSince(other),
+    );
     for (const resident of idle.slice(0, Math.max(0, wanted - leaving.length))) {
       this.#evicted.set(resident, resident.actor.position.revision);
       resident.actor.tell({ type: "evict" }, "host");

@@ -28,6 +28,7 @@ export class Tenancy {
   #leaseVersion: number;
   #requests = 0;
   #lastUsed: number;
+  #lastChecked: number;
   #leaving = false;
   #orderly = false;
   #erasing = false;
@@ -47,6 +48,7 @@ export class Tenancy {
     this.#hostLife = hostLife;
     this.#operations = new Operations(services, resident);
     this.#lastUsed = services.clock.now();
+    this.#lastChecked = this.#lastUsed;
     this.ended = new Promise<void>((halted) => {
       const committed = (): void => {
         this.#lastUsed = services.clock.now();
@@ -59,6 +61,8 @@ export class Tenancy {
   async perform(request: Request, again: boolean): Promise<unknown> {
     if (request.type === "erase") {
       const { incarnation } = this.resident.state.context;
+      // Erasing appends nothing, so no fence would stop a host that has been overtaken.
+      if (!(await this.#holdsLease())) this.resident.actor.halt();
       if ((request.incarnation ?? incarnation) === incarnation) await this.#erase();
       return null;
     }
@@ -92,12 +96,17 @@ export class Tenancy {
   /** An idle owner appends nothing, so it would not notice that it has been fenced. */
   async checkOwnership(): Promise<void> {
     const { actor, address } = this.resident;
-    const lease = await this.#leases.get(address);
-    if (lease?.version === this.#leaseVersion) return;
+    const leased = await this.#holdsLease();
+    // A host that was stopped just after it took the lease can still fence the next holder.
+    const now = this.#services.clock.now();
+    if (leased && now - Math.max(actor.position.at, this.#lastChecked) < LEASE_MS) return;
+    this.#lastChecked = now;
     const { seq } = actor.position;
     const last = await this.#services.log.last(address);
     if (actor.isBusy || actor.position.seq !== seq || actor.isHalted) return;
-    if ((last?.seq ?? 0) !== seq || this.resident.isQuiet) return actor.halt();
+    if ((last?.seq ?? 0) !== seq) return actor.halt();
+    if (leased) return;
+    if (this.resident.isQuiet) return actor.halt();
     const version = await this.#leases.acquire(address);
     if (typeof version === "number") this.#leaseVersion = version;
   }
@@ -116,6 +125,10 @@ export class Tenancy {
     };
     await within(clock, graceMs + logTimeoutMs, inGoodOrder(), logTimedOut).catch(() => {});
     this.#end();
+  }
+
+  async #holdsLease(): Promise<boolean> {
+    return (await this.#leases.get(this.resident.address))?.version === this.#leaseVersion;
   }
 
   #end(): void {
@@ -137,7 +150,7 @@ export class Tenancy {
    */
   async #undoRevival(): Promise<void> {
     const { address, actor } = this.resident;
-    if ((await this.#leases.get(address))?.version === this.#leaseVersion) return;
+    if (await this.#holdsLease()) return;
     const version = await this.#leases.acquire(address);
     if (typeof version !== "number") return;
     this.#leaseVersion = version;

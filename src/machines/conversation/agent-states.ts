@@ -82,24 +82,24 @@ const starting = kit.createStateConfig({
   },
 });
 
-const ready = kit.createStateConfig({
-  id: "ready",
-  entry: act((context, { at }) => ({
-    set: { timers: withTimer(context, "idle", at + (context.host?.idleMs ?? 0)) },
-  })),
-  exit: clear("idle"),
-  always: [
-    { guard: "hasTurn", target: "#turn" },
-    { guard: and(["mustStop", "mustDiscard"]), target: "#discarding" },
-    { guard: "mustStop", target: "#releasing" },
-    { guard: "hasSettings", target: "#reconfiguring" },
-    { guard: "hasWork", target: "#turn", actions: act(turn.takeItem) },
-  ],
-  on: {
-    "timer.idle": [{ guard: "mustDiscard", target: "#discarding" }, { target: "#releasing" }],
-    evict: "#releasing",
-  },
-});
+const toRest = [{ guard: "mustDiscard", target: "#discarding" }, { target: "#releasing" }] as const;
+
+const ready = (configurable: boolean) =>
+  kit.createStateConfig({
+    id: "ready",
+    entry: act((context, { at }) => ({
+      set: { timers: withTimer(context, "idle", at + (context.host?.idleMs ?? 0)) },
+    })),
+    exit: clear("idle"),
+    always: [
+      { guard: "hasTurn", target: "#turn" },
+      { guard: and(["mustStop", "mustDiscard"]), target: "#discarding" },
+      { guard: "mustStop", target: "#releasing" },
+      ...(configurable ? ([{ guard: "hasSettings", target: "#reconfiguring" }] as const) : []),
+      { guard: "hasWork", target: "#turn", actions: act(turn.takeItem) },
+    ],
+    on: { "timer.idle": toRest, evict: toRest },
+  });
 
 const reconfiguring = kit.createStateConfig({
   id: "reconfiguring",
@@ -213,44 +213,52 @@ const stopping = kit.createStateConfig({
   },
 });
 
-export const live = kit.createStateConfig({
-  id: "live",
-  initial: "starting",
-  on: {
-    cancel: [
-      { guard: "forced", target: "#killing", actions: act(turn.cancel) },
-      { actions: act(turn.cancel) },
-    ],
-    "timer.turn": { actions: act(turn.timeOut) },
-    "agent.asked": { actions: act(requests.receiveRequest) },
-    "agent.withdrew": { actions: act(requests.withdrawRequest) },
-    "agent.usage": { actions: act(noteUsage) },
-    "agent.modeChanged": { actions: act(settings.followMode) },
-    "agent.exited": {
-      target: "#gone",
-      actions: [
-        act(stop.explainFailedStart),
-        act(turn.failTurn),
-        act(requests.expireRequests),
-        act(abandonSteers),
-        act(turn.endTurn),
-        act(stop.agentGone),
+/** Only a `configurable` conversation can change its settings while its agent runs. */
+export const live = ({ configurable }: { configurable: boolean }) =>
+  kit.createStateConfig({
+    id: "live",
+    initial: "starting",
+    on: {
+      cancel: [
+        { guard: "forced", target: "#killing", actions: act(turn.cancel) },
+        { actions: act(turn.cancel) },
       ],
+      "timer.turn": { actions: act(turn.timeOut) },
+      "agent.asked": { actions: act(requests.receiveRequest) },
+      "agent.withdrew": { actions: act(requests.withdrawRequest) },
+      "agent.usage": { actions: act(noteUsage) },
+      "agent.modeChanged": { actions: act(settings.followMode) },
+      "agent.exited": {
+        target: "#gone",
+        actions: [
+          act(stop.explainFailedStart),
+          act(turn.failTurn),
+          act(requests.expireRequests),
+          act(abandonSteers),
+          act(turn.endTurn),
+          act(stop.agentGone),
+        ],
+      },
+      activated: {
+        target: "#recovering",
+        actions: [
+          act(requests.expireRequests),
+          act(abandonSteers),
+          act(ownership.interrupt),
+          act(turn.endTurn),
+          act(ownership.holdAfterCrash),
+          act(ownership.takeOver),
+        ],
+      },
     },
-    activated: {
-      target: "#recovering",
-      actions: [
-        act(requests.expireRequests),
-        act(abandonSteers),
-        act(ownership.interrupt),
-        act(turn.endTurn),
-        act(ownership.holdAfterCrash),
-        act(ownership.takeOver),
-      ],
+    states: {
+      starting,
+      ready: ready(configurable),
+      ...(configurable && { reconfiguring }),
+      turn: running,
+      stopping,
     },
-  },
-  states: { starting, ready, reconfiguring, turn: running, stopping },
-});
+  });
 
 /** A dead host may have left its agent behind. Nothing new starts until that one is gone. */
 export const recovering = kit.createStateConfig({
