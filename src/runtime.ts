@@ -30,7 +30,7 @@ export async function wire(options: RuntimeOptions): Promise<{ runtime: Runtime;
   );
   const configuration = configure(options);
   const { home, namespace, agents, limits } = configuration;
-  const providers = createProviders({ agents, launcher, limits });
+  const providers = createProviders({ agents, launcher, home, limits });
   const { log, close } = await openLog(configuration, options);
   // Ids must differ, not be unguessable, and the system's generator costs more than an append.
   const ulid = monotonicFactory(Math.random);

@@ -2,6 +2,7 @@
 import { createMemoryLog as createLog } from "./log/memory-log.ts";
 import type { InMemoryLog } from "./runtime/api/options.ts";
 
+export { recordedAgent } from "./providers/recorded-agent.ts";
 export * from "./simulator/index.ts";
 
 /** For the `log` option of `createRuntime`. It lasts as long as the object does. */

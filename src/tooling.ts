@@ -2,6 +2,7 @@
 // Every command loads all that is named here, so whatever is large stands behind an import().
 export { readMcpConfig } from "./providers/config-file.ts";
 export { expandHome } from "./providers/process/find-program.ts";
+export { pinAgent } from "./providers/recorded-agent.ts";
 export { decodeText } from "./providers/text-file.ts";
 export { configure } from "./runtime/configuration.ts";
 export { isAfter, parseCursor } from "./runtime/reading/cursor.ts";

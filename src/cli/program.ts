@@ -10,7 +10,8 @@ type Action = (...args: never[]) => Promise<unknown>;
 const OVERVIEW = `
 <session> is a name, an id, or the beginning of an id.
 <agent> is claude, codex, gemini, opencode, dim, demo, a name from config.json,
-or a command line as "acp:<command>" or "codex:<command>".
+a command line as "acp:<command>" or "codex:<command>", or a recording as
+"replay:<exported file>".
 
 Examples:
   reprise run demo "What is Reprise?"
@@ -171,6 +172,34 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("-f, --follow", "go on with new records")
     .option("--provider", "those of the session's agent processes");
   command(
+    "diff <session>",
+    "show what changed between two revisions",
+    () => import("./commands/diff.ts"),
+    "reprise diff fix-ci 12 20",
+  )
+    .argument("<from>", "a revision", wholeNumber)
+    .argument("<to>", "another revision", wholeNumber);
+  command(
+    "export <session>",
+    "write the whole session as one file",
+    () => import("./commands/export.ts"),
+    "reprise export fix-ci -o fix-ci.jsonl",
+    "reprise export fix-ci --format markdown",
+    'reprise run replay:fix-ci.jsonl "Why is CI red?"',
+  )
+    .option("-o, --output <file>", "write to this file, not to stdout")
+    .addOption(
+      new Option("--format <format>", "jsonl to import or replay, markdown to read")
+        .choices(["jsonl", "markdown"])
+        .default("jsonl"),
+    );
+  command(
+    "import <file>",
+    "add an exported session; - reads stdin",
+    () => import("./commands/import.ts"),
+    "reprise import fix-ci.jsonl -s their-fix",
+  ).option("-s, --session <name>", "give it this name in place of its own");
+  command(
     "verify [session]",
     "compute every transition again, and name the first difference",
     () => import("./commands/verify.ts"),
@@ -188,6 +217,21 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .option("--port <port>", "the port; 0 picks a free one", wholeNumber, 7377)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "answer to this name too, such as a proxy's; repeatable", repeated);
+  withSettingOptions(
+    command(
+      "acp <agent>",
+      "be an ACP agent on stdio, for editors",
+      () => import("./commands/acp.ts"),
+      "reprise acp codex",
+    ),
+  ).addOption(
+    new Option("--approve <policy>", "what the agent may do (default: ask the editor)").choices([
+      "all",
+      "reads",
+      "none",
+      "ask",
+    ]),
+  );
   command("agents", "list the agents, and which are installed", () => import("./commands/agents.ts"));
   command("doctor", "say what is wrong and how to fix it", () => import("./commands/doctor.ts"));
   command("stop", "stop this home's background processes", () => import("./commands/stop.ts"));

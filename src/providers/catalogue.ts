@@ -4,6 +4,7 @@ import { programPath } from "../shared/installation.ts";
 import type { AgentConfig } from "./agent-config.ts";
 import { splitCommandLine } from "./command-line.ts";
 import { didYouMean } from "./did-you-mean.ts";
+import { replayEntry } from "./recorded-agent.ts";
 import { compact } from "./rpc/fields.ts";
 
 /** An agent with every default filled in. */
@@ -72,6 +73,7 @@ const BUILT_IN: Record<string, Entry> = {
 const PREFIXES: Record<string, (rest: string) => Entry> = {
   acp: (line) => commandEntry("acp", line),
   codex: (line) => commandEntry("codex", line),
+  replay: replayEntry,
 };
 
 const COMMON: Omit<AgentProfile, "defaults"> = {

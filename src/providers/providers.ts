@@ -7,6 +7,7 @@ import { type Agent, agentNames, findAgent } from "./catalogue.ts";
 import { CodexProvider } from "./codex/codex-provider.ts";
 import type { Provider, Providers } from "./port.ts";
 import { processLauncher } from "./process/launcher.ts";
+import { homeFor } from "./recorded-agent.ts";
 import { compact } from "./rpc/fields.ts";
 import type { AdapterOptions } from "./rpc/rpc-provider.ts";
 import type { Launcher } from "./transport.ts";
@@ -29,6 +30,7 @@ export interface ProvidersOptions {
   /** They add to the built-in agents, or change them field by field. */
   agents?: Record<string, AgentConfig>;
   launcher?: Launcher;
+  home?: string;
   limits?: Partial<Limits>;
 }
 
@@ -56,8 +58,9 @@ export function createProviders(
 
     async start({ providerId, agent: name, cwd }, listener) {
       const agent = findAgent(name, agents);
+      const env = { ...homeFor(agent, options.home), ...agent.env };
       const transport = await launching(agent, () =>
-        launcher.launch({ id: providerId, ...programOf(agent), cwd }),
+        launcher.launch({ id: providerId, ...programOf(agent), env, cwd }),
       );
       return new ADAPTERS[agent.protocol]({ agent, transport, listener, limits, client: CLIENT });
     },

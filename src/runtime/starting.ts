@@ -5,6 +5,7 @@ import type { Resident } from "../actors/conversation/resident.ts";
 import { claimName, findName, releaseName } from "../actors/host/names.ts";
 import { Tenancy } from "../actors/host/tenancy.ts";
 import type { Conversation, Definition } from "../machines/conversation/context.ts";
+import { pinAgent } from "../providers/recorded-agent.ts";
 import type { Setting } from "../shared/agent.ts";
 import { delay } from "../shared/clock.ts";
 import type { McpServer } from "../shared/content.ts";
@@ -43,7 +44,7 @@ export async function planSession(core: Core, options: StartOptions): Promise<Pl
     typeof options.agent === "string" && options.agent.length <= LONGEST_AGENT,
     'agent must name an agent, such as "claude".',
   );
-  const { agent } = options;
+  const agent = pinAgent(options.agent);
   const approve = optional(options.approve, policyOf);
   const settings = settingsOf(options);
   const mcpServers = optional(options.mcpServers, mcpServersOf) ?? [];

@@ -5,6 +5,7 @@ import type {
   Output,
   PermissionOption,
   PlanEntry,
+  Question,
   ToolCall,
   ToolContent,
   Usage,
@@ -52,20 +53,28 @@ export function permissionRequest(params: Fields): Asking {
     const kind = oneOf(OPTION_KINDS, option.kind);
     return id !== undefined && kind ? [{ id, kind, name: stringOf(option.name) ?? id }] : [];
   });
+  const questions = listOf(extensionOf(params).questions).map(question);
   return {
-    ask: { toolCall: toolCall(fieldsOf(params.toolCall)), options },
+    ask: {
+      toolCall: toolCall(fieldsOf(params.toolCall)),
+      options,
+      ...(questions.length > 0 && { questions }),
+    },
     result: (answer): acp.RequestPermissionResponse => ({
       outcome:
         answer.type === "option"
           ? { outcome: "selected", optionId: answer.optionId }
           : { outcome: "cancelled" },
+      ...(answer.type === "answers" && { _meta: { reprise: { answers: answer.answers } } }),
     }),
   };
 }
 
 export function contextUsage(update: Fields): Usage {
   const { amount, currency } = fieldsOf(update.cost);
+  const usage = fieldsOf(extensionOf(update).usage);
   return compact({
+    ...turnUsage({ usage: { ...usage, cachedReadTokens: usage.cachedInputTokens ?? null } }),
     contextTokens: numberOf(update.used),
     contextWindow: numberOf(update.size),
     cost: typeof amount === "number" ? { amount, currency: stringOf(currency) ?? "USD" } : undefined,
@@ -101,6 +110,8 @@ function toolCall(call: Fields): ToolCall {
 }
 
 function toolContent(item: Fields): ToolContent {
+  const { path, patch } = extensionOf(item);
+  if (typeof path === "string" && typeof patch === "string") return { type: "diff", path, patch };
   const block = fieldsOf(item.content);
   if (block.type === "text" && typeof block.text === "string") return { type: "text", text: block.text };
   if (item.type !== "diff" || typeof item.path !== "string") return { type: "other", value: item as Json };
@@ -114,4 +125,14 @@ function toolContent(item: Fields): ToolContent {
 
 function planEntry(entry: Fields): PlanEntry {
   return { text: stringOf(entry.content) ?? "", status: oneOf(PLAN_STATUSES, entry.status) ?? "pending" };
+}
+
+function question({ id, text, choices }: Fields): Question {
+  const offered = Array.isArray(choices) ? choices.flatMap((choice) => stringOf(choice) ?? []) : [];
+  return { id: stringOf(id) ?? "", text: stringOf(text) ?? "", choices: offered };
+}
+
+/** Where Reprise is the agent, it says here what ACP has no place for: patches, questions, running token counts. */
+function extensionOf({ _meta }: Fields): Fields {
+  return fieldsOf(fieldsOf(_meta).reprise);
 }
