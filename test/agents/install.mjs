@@ -6,7 +6,6 @@ import { join, resolve } from "node:path";
 // claude-agent-acp 0.49.0 is pinned because it runs on Node 20.
 const PINNED = {
   "@agentclientprotocol/claude-agent-acp": "0.49.0",
-  "@agentclientprotocol/codex-acp": "2.13.0",
   "@google/gemini-cli": "0.72.0",
   "@openai/codex": "0.177.3",
   acpx: "0.19.1",

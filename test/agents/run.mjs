@@ -14,10 +14,25 @@ const agents = installAgents();
 await import("../../scripts/install.mjs");
 await import("../../scripts/build.mjs");
 
+// Node 20 cannot load TypeScript by itself.
+const { build } = await import("esbuild");
+const finder = join(root, "node_modules/.cache/reprise/find-binary.mjs");
+const entryPoints = [join(root, "src/log/local/find-binary.ts")];
+await build({
+  entryPoints,
+  outfile: finder,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  packages: "external",
+});
+const { findNatsServer } = await import(finder);
+const natsServer = await findNatsServer({ env: process.env, notify: console.error });
+
 const vitest = [join(root, "node_modules/.bin/vitest"), "run", "--config", "test/agents/vitest.config.ts"];
 const { status, error } = spawnSync(
   join(root, "test/agents/offline.sh"),
-  [...vitest, ...process.argv.slice(2)],
+  ["env", `REPRISE_NATS_SERVER=${natsServer}`, ...vitest, ...process.argv.slice(2)],
   {
     cwd: root,
     stdio: "inherit",

@@ -34,7 +34,7 @@ class Attachment {
   readonly #view: View;
   #cursor: string;
   #turnBegan: number | undefined;
-  #exitCode: number = EXIT.completed;
+  #lastEnd: (SessionEvent & { type: "turn_end" }) | undefined;
   #asker: Asker | undefined;
   #checkNow = new AbortController();
 
@@ -58,7 +58,10 @@ class Attachment {
       this.#view.end();
     }
     if (head.paused && head.inbox.length > 0) noteHeld(referenceTo(head), head.inbox.length);
-    return head.phase === "interrupted" ? this.#interrupted(head) : this.#exitCode;
+    // Until a host takes the session over, its log says nothing of the interruption.
+    if (head.phase === "interrupted" && this.#lastEnd?.status !== "interrupted")
+      return this.#interrupted(head);
+    return this.#lastEnd ? exitCodeOfTurn(this.#lastEnd) : EXIT.completed;
   }
 
   #head(): Promise<Snapshot> {
@@ -122,9 +125,9 @@ class Attachment {
 
   /** What `run` leaves out, because its user has just typed it or gets it as the result. */
   #frame(event: SessionEvent): void {
-    if (event.type === "turn") this.#turnBegan = event.at;
+    if (event.type === "turn") [this.#turnBegan, this.#lastEnd] = [event.at, undefined];
     if (event.type === "turn_end") {
-      this.#exitCode = exitCodeOfTurn(event);
+      this.#lastEnd = event;
       this.#checkNow.abort();
     }
     if (this.#flags.json) return;

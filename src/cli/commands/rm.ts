@@ -28,7 +28,7 @@ async function remove(runtime: Runtime, name: string, { force, json }: Flags): P
   const session = await runtime.get(name);
   const { providerSessionKept } = await session.delete({ force }).catch((error) => {
     const { code, message, ...details }: ErrorInfo = infoOf(error);
-    if (force || code === "session-not-found" || /\bforce\b/.test(message)) throw error;
+    if (force || code === "session-not-found") throw error;
     throw new RepriseError(code, `${message} Add --force to delete it without the agent.`, details);
   });
   if (json) return printJson({ sessionId: session.id, deleted: true, providerSessionKept });

@@ -22,8 +22,8 @@ export default async function verify(
         `Of ${total("chainOnly")} more, made by another chart version, only the chain was checked.`,
       );
   } else {
-    for (const { actor, revision, message } of differences)
-      await print(`${paintOut("red", "✗")} ${plain(`${actor} differs at revision ${revision}: ${message}`)}`);
+    for (const { actor, message } of differences)
+      await print(`${paintOut("red", "✗")} ${plain(`${actor}: ${message}`)}`);
   }
   return ok ? EXIT.completed : EXIT.failed;
 }

@@ -41,7 +41,10 @@ export class Asker {
     this.#open.set(request.requestId, withdrawal);
     this.#queue = this.#queue
       .then(() => this.#put(request, withdrawal.signal))
-      .catch((error) => (hasCode(error, "request-settled") ? note(error.message) : noteError(infoOf(error))));
+      .catch((error) => {
+        if (hasCode(error, "request-settled")) note(error.message);
+        else if (!withdrawal.signal.aborted) noteError(infoOf(error));
+      });
   }
 
   close(): void {
@@ -50,8 +53,10 @@ export class Asker {
   }
 
   async #put(request: Request, withdrawn: AbortSignal): Promise<void> {
-    if (withdrawn.aborted) return;
     const { toolCall, questions, requestId } = request;
+    // A reader that is behind, or repeats a key, hears of requests that were settled long ago.
+    const { outcome } = await this.#conversation.request(requestId);
+    if (outcome !== "pending" || withdrawn.aborted) return;
     screen.line(`${paintErr("yellow", "?")} ${paintErr("bold", spelt(toolCall.title ?? toolCall.id))}`);
     for (const line of previewOf(toolCall)) screen.line(`  ${line}`);
     const answer = this.#hasTerminal

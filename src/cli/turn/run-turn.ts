@@ -125,7 +125,7 @@ export async function conclude(
 ): Promise<number> {
   const { error, denied } = outcome;
   if (json) await printJson({ type: "result", ...outcome });
-  if (error && (outcome.status !== "aborted" || quiet)) noteError(error);
+  if (error && outcome.status !== "aborted") noteError(error);
   if (denied.length > 0 && !json) {
     const titles = denied.slice(0, 3).map(({ title }) => oneLine(title, 60));
     const others = denied.length > titles.length ? ` and ${denied.length - titles.length} more` : "";
