@@ -8,10 +8,7 @@ export async function readJson(request: Request, bounds: { bytes: number; depth:
   if (!/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {
     throw new HttpError(415, "invalid-argument", 'Send the body with "Content-Type: application/json".');
   }
-  if (nestsDeeperThan(bounds.depth, bytes)) {
-    const message = `The body nests deeper than the limit jsonDepth, which is ${bounds.depth}.`;
-    throw new HttpError(400, "limit-exceeded", message);
-  }
+  checkShape(bytes, bounds.depth);
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
@@ -39,18 +36,30 @@ async function readBytes({ headers, body }: Request, most: number): Promise<Buff
   return Buffer.concat(chunks);
 }
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+const MOST_VALUES = 100_000;
 
-/** Looks at the text, since parsing millions of brackets is itself the harm. */
-function nestsDeeperThan(most: number, json: Uint8Array): boolean {
+/** Looks at the text, since parsing millions of brackets or of values is itself the harm. */
+function checkShape(json: Uint8Array, mostDepth: number): void {
   let depth = 0;
+  let values = 0;
   let inString = false;
-  for (let at = 0; at < json.length && depth <= most; at++) {
+  for (let at = 0; at < json.length && depth <= mostDepth && values <= MOST_VALUES; at++) {
     const byte = json[at];
     if (byte === QUOTE) inString = !inString;
     else if (inString) at += byte === BACKSLASH ? 1 : 0;
-    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
     else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
+    else if (byte === COMMA) values++;
+    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      depth++;
+      values++;
+    }
   }
-  return depth > most;
+  if (depth > mostDepth) {
+    const message = `The body nests deeper than the limit jsonDepth, which is ${mostDepth}.`;
+    throw new HttpError(400, "limit-exceeded", message);
+  }
+  if (values > MOST_VALUES) {
+    throw new HttpError(413, "limit-exceeded", `The body holds more than ${MOST_VALUES} values. Send fewer.`);
+  }
 }

@@ -8,6 +8,9 @@ const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+/** Parsed, a value takes up to 64 bytes, however few it was written in. */
+const MOST_VALUES = 2_000_000;
 
 // OSC, CSI and short escape sequences, then byte order marks and lone control characters.
 const INVISIBLE =
@@ -18,16 +21,10 @@ export function withoutEscapes(text: string): string {
   return text.replace(INVISIBLE, "");
 }
 
-/** The message that `text` is, if it is one. Throws `limit-exceeded` for JSON nested too deeply. */
+/** The message that `text` is, if it is one. Throws `limit-exceeded` for JSON that is too deep or too wide. */
 export function parseMessage(text: string, maxDepth: number): Fields | undefined {
   if (text.charCodeAt(0) !== OPEN_BRACE) return undefined;
-  // Checked before parsing, because megabytes of brackets would exhaust the heap.
-  if (text.length > 2 * maxDepth && nestsDeeper(text, maxDepth)) {
-    throw new RepriseError(
-      "limit-exceeded",
-      `The agent sent JSON nested more than ${maxDepth} deep. Raise limits.jsonDepth to allow it.`,
-    );
-  }
+  if (text.length > 2 * maxDepth) checkShape(text, maxDepth);
   try {
     const value: unknown = JSON.parse(text);
     return isFields(value) && isMessage(value) ? value : undefined;
@@ -60,15 +57,28 @@ function isMessage(value: Fields): boolean {
   return value.params !== undefined || value.jsonrpc === "2.0" || "id" in value || value.method.includes("/");
 }
 
-function nestsDeeper(json: string, maxDepth: number): boolean {
+/** Comes before parsing, because megabytes of brackets or of `{},` would exhaust the heap. */
+function checkShape(json: string, maxDepth: number): void {
   let depth = 0;
-  for (let at = 0; at < json.length; at++) {
+  let values = 0;
+  for (let at = 0; at < json.length && depth <= maxDepth && values <= MOST_VALUES; at++) {
     const code = json.charCodeAt(at);
     if (code === QUOTE) at = endOfString(json, at);
     else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
-    else if ((code === OPEN_BRACE || code === OPEN_BRACKET) && ++depth > maxDepth) return true;
+    else if (code === COMMA) values++;
+    else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
+      depth++;
+      values++;
+    }
   }
-  return false;
+  if (depth > maxDepth) {
+    const message = `The agent sent JSON nested more than ${maxDepth} deep. Raise limits.jsonDepth to allow it.`;
+    throw new RepriseError("limit-exceeded", message);
+  }
+  if (values > MOST_VALUES) {
+    const message = `The agent sent a message of more than ${MOST_VALUES} JSON values. Have it write such data to a file.`;
+    throw new RepriseError("limit-exceeded", message);
+  }
 }
 
 function endOfString(json: string, opening: number): number {
