@@ -7,7 +7,7 @@ import { hasCode, RepriseError } from "../shared/errors.ts";
 import type { PastTurn } from "../shared/session.ts";
 import type { ForkOptions } from "./api/options.ts";
 import type { Core } from "./core.ts";
-import { handoverOf } from "./handover.ts";
+import { handoverOf, WITHOUT_MCP } from "./handover.ts";
 import { type Replayed, readHead, replay } from "./reading/snapshot.ts";
 import { createSession, planSession } from "./starting.ts";
 
@@ -71,7 +71,7 @@ async function createFork(
     context.secrets && inherits.trust
       ? await core.secrets.load(context.secrets).catch(() => undefined)
       : undefined;
-  if (context.secrets && !mcpServers) omitted.push("The MCP servers, whose settings are not on this host.");
+  if (context.secrets && !mcpServers) omitted.push(WITHOUT_MCP);
   const before = inherits.agent && inherits.trust ? snapshot.settings : {};
   const plan = await planSession(core, {
     agent: options.agent ?? context.agent,

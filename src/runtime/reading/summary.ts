@@ -6,6 +6,7 @@ import type { Conversation, Item } from "../../machines/conversation/context.ts"
 import type { Phase } from "../../shared/session.ts";
 import type { SettingOptions } from "../api/options.ts";
 import type { InboxItem, SessionSummary } from "../api/views.ts";
+import { WITHOUT_MCP } from "../handover.ts";
 
 /** `abandoned`: the log says that a turn runs, but its host is dead. It is shown as recovery will leave it. */
 export async function summaryOf(
@@ -38,7 +39,10 @@ export async function summaryOf(
     cwd,
     approve,
     providerSessionId: context.providerSession?.id ?? null,
-    origin: origin?.method === "provider" ? { ...origin, omitted: [] } : origin,
+    origin:
+      origin?.method === "provider"
+        ? { ...origin, omitted: origin.omitted.filter((what) => what === WITHOUT_MCP) }
+        : origin,
     revision: position.revision,
     epoch: position.epoch,
     cursor: `${position.seq}.${position.index}`,
