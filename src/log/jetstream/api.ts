@@ -1,6 +1,6 @@
 // The JetStream API, spoken as plain requests. The client's managers inspect the account and the
 // stream before they act, and its buckets and object stores leave tombstones and read from followers.
-import type { ApiError, PubAck, StreamInfo } from "@nats-io/jetstream";
+import type { ApiError, JetStreamAccountStats, PubAck, StreamInfo } from "@nats-io/jetstream";
 import { headers as createHeaders, type MsgHdrs } from "@nats-io/transport-node";
 import type { AppendOutcome } from "../port.ts";
 import type { Answer, Connection } from "./connection.ts";
@@ -50,6 +50,7 @@ export class JetStreamApi {
   readonly #replicas: number;
   readonly #checksOnlyBeforeReplicating: boolean;
   #creating: Promise<Map<Stream, string>> | undefined;
+  #limited: boolean | undefined;
 
   constructor(connection: Connection, options: { streams: Stream[]; replicas?: number; patienceMs: number }) {
     const { cluster, version = "" } = connection.nats.info ?? {};
@@ -66,6 +67,22 @@ export class JetStreamApi {
     type Found = { message?: { subject: string; seq: number; data?: string } };
     const { message } = await this.call<Found>(stream, "STREAM.MSG.GET", selector, { expect: [NO_MESSAGE] });
     return message && { ...message, data: Buffer.from(message.data ?? "", "base64") };
+  }
+
+  /**
+   * A subject's last message. Early 2.9 servers store a write that is over the account's limit and
+   * then take it back, and until they restart say that its subject is empty, which must not be believed.
+   */
+  async last(stream: Stream, subject: string): Promise<Message | undefined> {
+    const last = await this.get(stream, { last_by_subj: subject });
+    if (last || !this.isVersion29 || !(await this.#accountIsLimited())) return last;
+    if (!(await this.get(stream, { next_by_subj: subject, seq: 1 }))) return undefined;
+    // Its first message may have come between the two looks, and it may be purged before the next.
+    const since = await this.get(stream, { last_by_subj: subject });
+    if (since || !(await this.get(stream, { next_by_subj: subject, seq: 1 }))) return since;
+    throw this.connection.unavailable(
+      "its account's store was full, and nats-server 2.9 has lost its place in a session. Restart the server, or upgrade it",
+    );
   }
 
   info(stream: Stream, query: object = {}, signal?: AbortSignal): Promise<StreamInfo & { total?: number }> {
@@ -136,6 +153,14 @@ export class JetStreamApi {
     return this.connection.unavailable(
       "its store is full. Free some space, or remove sessions with `reprise rm`",
     );
+  }
+
+  async #accountIsLimited(): Promise<boolean> {
+    if (this.#limited !== undefined) return this.#limited;
+    const account = replyOf<JetStreamAccountStats>(await this.#ask("INFO", {}, this.patienceMs / 8));
+    if (!account?.limits) return true;
+    this.#limited = account.limits.max_storage > 0 || account.tiers !== undefined;
+    return this.#limited;
   }
 
   #headersFor(expected: number | undefined): MsgHdrs | undefined {

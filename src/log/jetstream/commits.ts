@@ -95,7 +95,7 @@ export function jetStreamCommits(
 
     async last(address) {
       const { stream, filter } = sourceOf(address);
-      const message = await api.get(stream, { last_by_subj: filter });
+      const message = await api.last(stream, filter);
       for await (const [stored] of open(address.scope, message ? [message] : [])) return stored;
       return undefined;
     },
