@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
+import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { listen } from "../../src/server/listen.ts";
 
@@ -102,4 +104,12 @@ function streamOf(response) {
     }
   });
   return stream;
+}
+
+/** `reprise serve` as a process of its own, with the token that it generates. */
+export async function serveCommand(cli, world) {
+  const command = cli.start(["serve", "--port", "0"]);
+  await command.prints("\n");
+  const token = readFileSync(join(world.home, "token"), "utf8").trim();
+  return { ...clientOf(command.printed.stdout.split("\n")[0], world.cwd, token), command, token };
 }
