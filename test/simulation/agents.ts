@@ -1,4 +1,5 @@
 // Scripted agents as child processes of simulated hosts, and a record of what reached them.
+import { LEASE_MS } from "../../src/actors/host/presence.ts";
 import type { Frame, Launcher } from "../../src/providers/transport.ts";
 import { type ScriptedLauncher, scriptedLauncher } from "../../src/simulator/launcher.ts";
 import { oddity, scriptOf } from "./agent-scripts.ts";
@@ -14,6 +15,8 @@ export const markOf = (text: string) => /#\d+(?= \w+$)/.exec(text)?.[0] ?? text;
 export class Agents {
   /** The prompts that agents were given as turns, in order. */
   readonly prompted: string[] = [];
+  /** Those that came when the log had already ended their turn. */
+  readonly overdue = new Set<string>();
   readonly #world: World;
   readonly #launcher: ScriptedLauncher;
   readonly #parents = new Map<string, SimulatedProcess>();
@@ -104,9 +107,24 @@ export class Agents {
         () => `${agent} got ${mark} again`,
       );
       this.#taken.add(mark);
-      if (isPrompt) this.prompted.push(mark);
+      if (isPrompt) this.#prompted(mark);
       else steers.set(id, mark);
     }
+  }
+
+  #prompted(mark: string): void {
+    const { ledger, time } = this.#world;
+    this.prompted.push(mark);
+    const { endedAt } = [...ledger.items.values()].findLast(({ text }) => markOf(text) === mark) ?? {};
+    if (endedAt === undefined) return;
+    this.overdue.add(mark);
+    this.#world.count("prompts sent just after a fence");
+    const lateMs = time.now() - endedAt;
+    this.#world.demand(
+      lateMs < LEASE_MS,
+      "a fenced host sends no prompt",
+      () => `${mark} came ${lateMs} ms late`,
+    );
   }
 
   /** A steer that the agent turns down may be sent again, as a prompt. */

@@ -4,9 +4,8 @@ import { historyOf, providerHistoryOf } from "../../src/actors/addresses.ts";
 import { verifyHistory } from "../../src/actors/loop/verify.ts";
 import { providerChart } from "../../src/machines/provider.ts";
 import { sideChart } from "../../src/machines/side.ts";
-import type { Core } from "../../src/runtime/core.ts";
-import { verifySession } from "../../src/runtime/reading/records.ts";
-import { replay } from "../../src/runtime/reading/snapshot.ts";
+import type { Runtime } from "../../src/runtime/api/handles.ts";
+import { startHost } from "./hosts.ts";
 import type { Life } from "./ledger.ts";
 import type { Workload } from "./workload.ts";
 import type { World } from "./world.ts";
@@ -28,7 +27,8 @@ export async function audit(world: World, workload: Workload): Promise<void> {
   const { ledger, agents } = world;
   const sessions = ledger.lives.filter(({ address }) => address.kind === "session");
   for (const { address, sent } of ledger.lives) {
-    const got = agents.prompted.filter((mark) => sent.includes(mark));
+    // A host that has just been fenced may still get its prompt out; agents.ts bounds for how long.
+    const got = agents.prompted.filter((mark) => sent.includes(mark) && !agents.overdue.has(mark));
     const inOrder = isDeepStrictEqual(
       got,
       sent.filter((mark) => got.includes(mark)),
@@ -46,8 +46,9 @@ export async function audit(world: World, workload: Workload): Promise<void> {
     world.demand(belongs, "no side is in the canonical log", () => `${address.kind}.${address.id} is`);
   }
 
+  const reader = startHost(world, "resident", 0, world.store).runtime;
   for (const life of sessions.filter(({ purged, transitions }) => !purged && transitions.length > 0)) {
-    await auditReplay(world, life, workload);
+    await auditReplay(world, reader, life, workload);
   }
   for (const id of workload.deleted) {
     const left = await remainsOf(world, id);
@@ -64,11 +65,10 @@ export async function audit(world: World, workload: Workload): Promise<void> {
   world.demand(!lost, "what is acknowledged is stored", () => `${lost?.address.id} was purged unasked`);
 }
 
-async function auditReplay(world: World, life: Life, { seenLive }: Workload): Promise<void> {
+async function auditReplay(world: World, reader: Runtime, life: Life, { seenLive }: Workload): Promise<void> {
   const { address, transitions } = life;
-  const reader = { log: world.store } as unknown as Core;
   const history = historyOf(world.store, address);
-  const { difference } = await verifySession(reader, address);
+  const [{ difference }] = await reader.verify(address.id);
   world.demand(!difference, "verify passes", () => `${address.id}: ${difference?.message}`);
 
   for (const { revision, state } of seenLive.filter((seen) => seen.life === life)) {
@@ -82,12 +82,12 @@ async function auditReplay(world: World, life: Life, { seenLive }: Workload): Pr
   }
   const revision = world.random.between(1, transitions.length);
   const read = async () =>
-    plain([await replay(reader, address), await replay(reader, address, { revision })]);
+    plain([await reader.snapshot(address.id), await reader.snapshot(address.id, { revision })]);
   const cached = await read();
   await history.forgetCaches();
   const same = isDeepStrictEqual(cached, await read());
   world.demand(same, "caches change nothing", () => `${address.id} replays differently without them`);
-  for (const { id, status, output, inherited } of cached[0].snapshot.turns) {
+  for (const { id, status, output, inherited } of cached[0].turns) {
     const item = world.ledger.items.get(id);
     const agrees = inherited || (item?.fate === status && item?.output === output);
     world.demand(agrees, "replay equals live", () => `${id} replays as ${status}: ${output}`);
@@ -96,8 +96,9 @@ async function auditReplay(world: World, life: Life, { seenLive }: Workload): Pr
 
 async function remainsOf({ ledger, store, secrets }: World, id: string): Promise<string[]> {
   const isOurs = (name: string) => name.includes(id);
+  if (ledger.lives.some(({ address, revived }) => revived && address.id === id)) return [];
   const left = ledger.lives
-    .filter(({ address, purged }) => !purged && isOurs(address.id))
+    .filter(({ address, purged, revived }) => !purged && !revived && isOurs(address.id))
     .map(({ address }) => `${address.kind} ${address.id}`);
   for (const { address, name } of ledger.blobs.filter(({ address }) => isOurs(address.id))) {
     if ((await store.blobs.get(address, name)) !== undefined) left.push(`blob ${name}`);

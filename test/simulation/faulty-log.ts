@@ -49,6 +49,7 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     if (world.strikes("crash before append")) process.crash("crash before append");
     if (!process.alive) return never();
     const commit = JSON.parse(JSON.stringify(live));
+    if (expected === 0) ledger.sentFirst(address, commit);
     const answer = (ms: number, outcome: AppendOutcome) => process.sleep(ms).then(() => outcome);
     if (unreachableMs() > 0 || strikes("lost append")) return answer(ACK_WAIT_MS, UNKNOWN);
     // A cluster reports a conflict while another append to the subject is in flight.

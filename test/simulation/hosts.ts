@@ -1,6 +1,6 @@
 // Real runtimes, assembled from simulated parts.
 import type { Secrets } from "../../src/actors/services.ts";
-import type { Address } from "../../src/log/port.ts";
+import type { Address, Log } from "../../src/log/port.ts";
 import { createProviders } from "../../src/providers/providers.ts";
 import type { Runtime } from "../../src/runtime/api/handles.ts";
 import { assemble } from "../../src/runtime/assemble.ts";
@@ -24,11 +24,12 @@ export interface SimulatedHost {
 
 const OFFERS = 100;
 
-export function startHost(world: World, kind: HostKind, machine: number): SimulatedHost {
+/** With `direct`, its log is that one, with no network between. */
+export function startHost(world: World, kind: HostKind, machine: number, direct?: Log): SimulatedHost {
   const { scenario, hosts } = world;
   const pid = hosts.length;
   const process = new SimulatedProcess(world, `host${pid}`, machine);
-  const log = faultyLog(world, process);
+  const log = direct ?? faultyLog(world, process);
   const limits = { ...DEFAULT_LIMITS, liveAgents: scenario.liveAgents };
   const providers = createProviders({ agents: AGENTS, launcher: world.agents.launcherFor(process), limits });
   const { runtime, core } = assemble({

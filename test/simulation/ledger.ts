@@ -14,6 +14,8 @@ export interface Life {
   epoch: number;
   writer: SimulatedProcess;
   purged: boolean;
+  /** Its first commit was under way when the subject was purged. The store cannot refuse such a one. */
+  revived: boolean;
   /** A model of the inbox. */
   queue: Item[];
   paused: boolean;
@@ -34,6 +36,7 @@ export interface Item {
   output: string;
   /** A turn's status, `dropped` or `steered`. */
   fate: string | undefined;
+  endedAt?: number;
 }
 
 export class Ledger {
@@ -44,6 +47,7 @@ export class Ledger {
   readonly longPrompts = new Map<string, string>();
   readonly #world: World;
   readonly #current = new Map<string, Life>();
+  readonly #firstCommits = new Map<string, { id: string; overtaken: boolean }>();
 
   constructor(world: World) {
     this.#world = world;
@@ -53,17 +57,22 @@ export class Ledger {
     return this.#current.get(`${scope}.${kind}.${id}`);
   }
 
+  sentFirst({ id }: Address, { commit }: Commit): void {
+    if (!this.#firstCommits.has(commit)) this.#firstCommits.set(commit, { id, overtaken: false });
+  }
+
   purged(by: SimulatedProcess, address: Address): void {
     this.#world.trace(by.name, `purges ${address.kind}.${address.id}`);
     const life = this.lifeOf(address);
     if (life) life.purged = true;
+    for (const first of this.#firstCommits.values()) first.overtaken ||= first.id === address.id;
     this.#current.delete(`${address.scope}.${address.kind}.${address.id}`);
   }
 
   appended(writer: SimulatedProcess, address: Address, seq: number, commit: Commit): void {
     const world = this.#world;
     const { epoch, records } = commit as unknown as { epoch: number; records: LogRecord[] };
-    const life = this.lifeOf(address) ?? this.#begin(address, writer);
+    const life = this.lifeOf(address) ?? this.#begin(address, writer, commit);
     const name = `${address.kind}.${address.id}`;
     world.demand(
       epoch > life.epoch || (epoch === life.epoch && writer === life.writer),
@@ -93,7 +102,9 @@ export class Ledger {
     }
   }
 
-  #begin(address: Address, writer: SimulatedProcess): Life {
+  #begin(address: Address, writer: SimulatedProcess, { commit }: Commit): Life {
+    const revived = this.#firstCommits.get(commit)?.overtaken === true;
+    if (revived) this.#world.count("first commits that landed after a purge");
     const life: Life = {
       address,
       transitions: [],
@@ -101,6 +112,7 @@ export class Ledger {
       epoch: 0,
       writer,
       purged: false,
+      revived,
       queue: [],
       paused: false,
       turn: undefined,
@@ -124,7 +136,7 @@ export class Ledger {
     const settle = (id: string, fate: string) => {
       const item = itemOf(id);
       world.demand(!item.fate, "a prompt ends once", () => `${id} was ${item.fate}, and now is ${fate}`);
-      item.fate = fate;
+      Object.assign(item, { fate, endedAt: world.time.now() });
       dequeue(id);
     };
     if (event.type === "create") Object.assign(life, { keys: new Set(), paused: false });

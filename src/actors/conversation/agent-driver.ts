@@ -8,7 +8,7 @@ import { delay } from "../../shared/clock.ts";
 import type { PromptPart } from "../../shared/content.ts";
 import { type ErrorInfo, hasCode, infoOf } from "../../shared/errors.ts";
 import { providerAddress, providerHistoryOf } from "../addresses.ts";
-import type { Actor } from "../loop/actor.ts";
+import { type Actor, Moved } from "../loop/actor.ts";
 import type { Services } from "../services.ts";
 import type { AgentSlots } from "./agent-slots.ts";
 import { refuseImportedCommand } from "./imported.ts";
@@ -221,7 +221,12 @@ export class AgentDriver {
   ): void {
     const provider = this.#provider;
     this.#inOrder(async () => {
-      const loaded = this.#persist(load);
+      const loaded = this.#persist(async () => {
+        const parts = await load();
+        await this.#actor.confirmOwnership();
+        if (this.#actor.isHalted) throw new Moved();
+        return parts;
+      });
       if (provider === this.#provider) this.#request(failed, async (agent) => send(agent, await loaded));
       await loaded;
     });

@@ -42,6 +42,7 @@ export class Resident {
     terms: HostTerms,
     history: History<Conversation>,
     from: Position<Conversation>,
+    mustFence: boolean,
   ) {
     this.address = history.address;
     this.terms = terms;
@@ -59,10 +60,10 @@ export class Resident {
     this.#checkpoints = new Checkpointer(history, from, ({ inbox }) => inbox.length);
     if (from.revision === 0) return;
 
-    // With nothing to recover or to run, the new epoch waits for a command that changes something.
+    // With nobody to fence and nothing to recover or to run, the new epoch waits for a command that changes something.
     const activated = { type: "activated", host: terms, imported: from.imported } as const;
     const { value, context } = from.state;
-    if (isActive(value) || from.imported || runsOn(terms, nextItem(context)))
+    if (mustFence || isActive(value) || from.imported || runsOn(terms, nextItem(context)))
       this.actor.tell(activated, "host");
     else this.actor.openWith(activated);
   }

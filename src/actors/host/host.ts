@@ -2,18 +2,19 @@
 import { setMaxListeners } from "node:events";
 import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
-import type { HostTerms, Item } from "../../machines/conversation/context.ts";
+import type { Conversation, HostTerms, Item } from "../../machines/conversation/context.ts";
 import { isErased } from "../../machines/conversation/phase.ts";
 import { delay } from "../../shared/clock.ts";
 import { hasCode, RepriseError } from "../../shared/errors.ts";
 import { chartOf, historyOf, keyOf, notFound } from "../addresses.ts";
 import { AgentSlots } from "../conversation/agent-slots.ts";
 import { Resident } from "../conversation/resident.ts";
+import type { Position } from "../loop/position.ts";
 import { tooNew } from "../loop/records.ts";
 import type { Services } from "../services.ts";
 import { erase } from "./erase.ts";
 import { Leases } from "./leases.ts";
-import { type Holder, Presence } from "./presence.ts";
+import { type Holder, LEASE_MS, Presence } from "./presence.ts";
 import { Tenancy } from "./tenancy.ts";
 
 export interface HostOptions {
@@ -49,7 +50,7 @@ export class Host {
     this.#options = options;
     this.self = { id: services.newId(), process: services.process.identity };
     this.presence = new Presence(services, this.self.id);
-    this.leases = new Leases(services.log, this.self, this.presence);
+    this.leases = new Leases(services, this.self, this.presence, this.life);
     // Every watcher and wait of a runtime listens to this one signal.
     setMaxListeners(0, this.life);
     this.#slots = new AgentSlots(services.limits.liveAgents, (wanted) => this.#evict(wanted));
@@ -98,22 +99,27 @@ export class Host {
   }
 
   async #takeOn(address: Address, creating: boolean): Promise<Tenancy | Holder> {
-    const version = await this.leases.acquire(address);
-    if (typeof version !== "number") return version;
+    const { clock } = this.#services;
+    const asked = clock.now();
+    const lease = await this.leases.acquire(address);
+    if (!("version" in lease)) return lease;
+    const { version, inherited } = lease;
     try {
-      return this.#settle(await this.#load(address, creating), version);
+      const from = await this.#load(address, creating);
+      // A host that was stopped meanwhile has read its successor's records, which no fence would show.
+      if (clock.now() - asked < LEASE_MS || (await this.leases.get(address))?.version === version) {
+        return this.#settle(this.#residentAt(address, from, inherited), version);
+      }
     } catch (error) {
       // Where the log could not be read, the conversation may still need a host.
-      await this.leases
-        .release(address, version, hasCode(error, "log-unavailable") ? "vacant" : "free")
-        .catch(() => {});
+      await this.leases.release(address, version, hasCode(error, "log-unavailable") ? "vacant" : "free");
       throw error;
     }
+    return this.#takeOn(address, creating);
   }
 
-  async #load(address: Address, creating: boolean): Promise<Resident> {
-    const { log, limits } = this.#services;
-    const history = historyOf(log, address);
+  async #load(address: Address, creating: boolean): Promise<Position<Conversation>> {
+    const history = historyOf(this.#services.log, address);
     let from = await history.head();
     if (isErased(from.state.value) || from.copied || (from.revision === 0 && from.count > 0)) {
       // A host died while it was deleting, creating or importing this one.
@@ -122,6 +128,11 @@ export class Host {
     }
     if (from.revision === 0 && !creating) throw notFound(address);
     if (from.machine > chartOf(address).version) throw tooNew(address, from.seq, `chart ${from.machine}`);
+    return from;
+  }
+
+  #residentAt(address: Address, from: Position<Conversation>, mustFence: boolean): Resident {
+    const { log, limits } = this.#services;
     const isSide = address.kind === "side";
     const terms: HostTerms = {
       id: this.self.id,
@@ -129,12 +140,12 @@ export class Host {
       idleMs: isSide ? SIDE_IDLE_MS : this.#options.idleMs,
       queueLimit: limits.queuedPrompts,
     };
-    return new Resident(this.#services, this.#slots, terms, history, from);
+    return new Resident(this.#services, this.#slots, terms, historyOf(log, address), from, mustFence);
   }
 
   #settle(resident: Resident, leaseVersion: number): Tenancy {
     const { address } = resident;
-    const tenancy = new Tenancy(this.#services, this.leases, leaseVersion, resident, this.life);
+    const tenancy = new Tenancy(this.#services, this.leases, leaseVersion, resident);
     this.#tenancies.set(keyOf(address), tenancy);
     resident.listen({ committed: () => resident.isWarm && this.#slots.review(), halted: () => {} });
     const departure = tenancy.ended

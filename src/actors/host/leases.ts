@@ -1,6 +1,8 @@
 // Who runs which conversation. The lease is for liveness; the conditional append is for safety.
 import type { Address, Entry, Log } from "../../log/port.ts";
+import { type Clock, delay } from "../../shared/clock.ts";
 import { addressOf, keyOf } from "../addresses.ts";
+import type { Services } from "../services.ts";
 import type { Holder, Presence } from "./presence.ts";
 
 /** A lease with no holder is vacant: the conversation has work, and waits for any host to take it. */
@@ -10,7 +12,16 @@ export interface Lease {
   version: number;
 }
 
+export interface Acquired {
+  version: number;
+  /** It had not been given back as free, so its last holder may still write, or have a write under way. */
+  inherited: boolean;
+}
+
 const PREFIX = "actor";
+const VACATE_RETRY_MS = 1000;
+
+const leaseKey = (address: Address): string => `${PREFIX}.${keyOf(address)}`;
 
 function leaseOf({ key, value, version }: Entry): Lease {
   const holder = (value as { holder?: Holder } | null)?.holder;
@@ -21,15 +32,21 @@ export class Leases {
   readonly #table: Log["leases"];
   readonly #self: Holder;
   readonly #presence: Presence;
+  readonly #clock: Clock;
+  readonly #life: AbortSignal;
+  /** Leases that are to be vacated, each with a token of the attempt. Acquiring one again calls that off. */
+  readonly #strays = new Map<string, object>();
 
-  constructor(log: Log, self: Holder, presence: Presence) {
+  constructor({ log, clock }: Services, self: Holder, presence: Presence, life: AbortSignal) {
+    this.#clock = clock;
+    this.#life = life;
     this.#table = log.leases;
     this.#self = self;
     this.#presence = presence;
   }
 
   async get(address: Address): Promise<Lease | undefined> {
-    const entry = await this.#table.get(`${PREFIX}.${keyOf(address)}`);
+    const entry = await this.#table.get(leaseKey(address));
     return entry && leaseOf(entry);
   }
 
@@ -43,23 +60,49 @@ export class Leases {
     return holder && holder.id !== this.#self.id && !this.#presence.hasExpired(holder) ? holder : undefined;
   }
 
-  /** Gives the version of our lease, or the host that holds it instead. */
-  async acquire(address: Address): Promise<number | Holder> {
-    for (;;) {
-      const lease = await this.get(address);
-      const rival = this.rivalIn(lease);
-      if (rival) return rival;
-      const version = await this.#table.swap(`${PREFIX}.${keyOf(address)}`, lease?.version ?? 0, {
-        holder: this.#self,
-      });
-      if (version !== undefined) return version;
+  /** Gives our lease, or the host that holds it instead. */
+  async acquire(address: Address): Promise<Acquired | Holder> {
+    this.#strays.delete(keyOf(address));
+    try {
+      for (;;) {
+        const lease = await this.get(address);
+        const rival = this.rivalIn(lease);
+        if (rival) return rival;
+        const version = await this.#table.swap(leaseKey(address), lease?.version ?? 0, {
+          holder: this.#self,
+        });
+        if (version !== undefined) return { version, inherited: lease !== undefined };
+      }
+    } catch (error) {
+      void this.#vacateLater(address);
+      throw error;
     }
   }
 
-  /** Does nothing to a lease that has passed to another host. */
+  /** Does nothing to a lease that has passed to another host. Never rejects. */
   async release(address: Address, version: number, leave: "free" | "vacant"): Promise<void> {
-    const key = `${PREFIX}.${keyOf(address)}`;
-    if (leave === "vacant") await this.#table.swap(key, version, {});
-    else await this.#table.delete(key, version);
+    try {
+      if (leave === "vacant") await this.#table.swap(leaseKey(address), version, {});
+      else await this.#table.delete(leaseKey(address), version);
+    } catch {
+      void this.#vacateLater(address);
+    }
+  }
+
+  /** After a write that failed, a lease may be ours with nobody here to serve it, and no host would adopt it. */
+  async #vacateLater(address: Address): Promise<void> {
+    const attempt = {};
+    const key = keyOf(address);
+    this.#strays.set(key, attempt);
+    await delay(this.#clock, VACATE_RETRY_MS, this.#life);
+    const wanted = (): boolean => this.#strays.get(key) === attempt && !this.#life.aborted;
+    try {
+      const lease = wanted() ? await this.get(address) : undefined;
+      if (!wanted()) return;
+      this.#strays.delete(key);
+      if (lease?.holder?.id === this.#self.id) await this.release(address, lease.version, "vacant");
+    } catch {
+      if (wanted()) void this.#vacateLater(address);
+    }
   }
 }

@@ -47,13 +47,7 @@ export class Router {
     let deadline = clock.now() + patience;
     let again = false;
     for (;;) {
-      const owner = await this.ownerOf(address, request.type === "create").catch((error) => {
-        if (
-          request.type !== "erase" ||
-          !(hasCode(error, "session-damaged") || hasCode(error, "log-unavailable"))
-        )
-          throw error;
-      });
+      const owner = await this.ownerOf(address, request.type === "create").catch(unlessErasing(request));
       if (!owner) return (await this.#eraseUnowned(address)) as Reply<Asked>;
       const asked = clock.now();
       const envelope = { protocol: PROTOCOL, to: keyOf(address), request, again };
@@ -117,7 +111,9 @@ export class Router {
       return { error: { code: "unsupported", message } };
     }
     try {
-      const owner = await this.#host.ownerOf(addressOf(envelope.to));
+      const address = addressOf(envelope.to);
+      const owner = await this.#host.ownerOf(address).catch(unlessErasing(envelope.request));
+      if (!owner) return { reply: await this.#eraseUnowned(address) };
       // It may have waited in a stopped host's socket while its sender got a retry through elsewhere.
       if (owner instanceof Tenancy) return await answerOf(owner, { ...(envelope as Envelope), again: true });
       return envelope.request.type === "wake" ? { reply: null } : { moved: true };
@@ -165,6 +161,14 @@ export class Router {
     if (lease) await this.#host.leases.release(address, lease.version, "free");
     return null;
   }
+}
+
+function unlessErasing({ type }: Request): (error: unknown) => undefined {
+  return (error) => {
+    if (type === "erase" && (hasCode(error, "session-damaged") || hasCode(error, "log-unavailable")))
+      return undefined;
+    throw error;
+  };
 }
 
 async function answerOf(tenancy: Tenancy, { request, again }: Envelope): Promise<Answer> {

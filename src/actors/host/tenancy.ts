@@ -2,7 +2,7 @@
 import type { Item } from "../../machines/conversation/context.ts";
 import { nextItem } from "../../machines/conversation/inbox.ts";
 import { isActive, isErased } from "../../machines/conversation/phase.ts";
-import { delay, within } from "../../shared/clock.ts";
+import { within } from "../../shared/clock.ts";
 import { notFound } from "../addresses.ts";
 import { logTimedOut, Operations, type Request } from "../conversation/operations.ts";
 import type { Resident } from "../conversation/resident.ts";
@@ -14,7 +14,6 @@ import { LEASE_MS } from "./presence.ts";
 
 /** A conversation with no agent is kept this long after its last use, in case more commands follow. */
 const LINGER_MS = 5000;
-const RELEASE_RETRY_MS = 500;
 const KILL_WAIT_MS = 5000;
 
 export class Tenancy {
@@ -24,31 +23,21 @@ export class Tenancy {
   readonly #services: Services;
   readonly #leases: Leases;
   readonly #operations: Operations;
-  readonly #hostLife: AbortSignal;
   #leaseVersion: number;
   #requests = 0;
   #lastUsed: number;
-  #lastChecked: number;
   #leaving = false;
   #orderly = false;
   #erasing = false;
   #eraseFailure: unknown;
 
-  constructor(
-    services: Services,
-    leases: Leases,
-    leaseVersion: number,
-    resident: Resident,
-    hostLife: AbortSignal,
-  ) {
+  constructor(services: Services, leases: Leases, leaseVersion: number, resident: Resident) {
     this.resident = resident;
     this.#services = services;
     this.#leases = leases;
     this.#leaseVersion = leaseVersion;
-    this.#hostLife = hostLife;
     this.#operations = new Operations(services, resident);
     this.#lastUsed = services.clock.now();
-    this.#lastChecked = this.#lastUsed;
     this.ended = new Promise<void>((halted) => {
       const committed = (): void => {
         this.#lastUsed = services.clock.now();
@@ -96,19 +85,13 @@ export class Tenancy {
   /** An idle owner appends nothing, so it would not notice that it has been fenced. */
   async checkOwnership(): Promise<void> {
     const { actor, address } = this.resident;
-    const leased = await this.#holdsLease();
-    // A host that was stopped just after it took the lease can still fence the next holder.
-    const now = this.#services.clock.now();
-    if (leased && now - Math.max(actor.position.at, this.#lastChecked) < LEASE_MS) return;
-    this.#lastChecked = now;
+    if (await this.#holdsLease()) return;
     const { seq } = actor.position;
     const last = await this.#services.log.last(address);
     if (actor.isBusy || actor.position.seq !== seq || actor.isHalted) return;
-    if ((last?.seq ?? 0) !== seq) return actor.halt();
-    if (leased) return;
-    if (this.resident.isQuiet) return actor.halt();
-    const version = await this.#leases.acquire(address);
-    if (typeof version === "number") this.#leaseVersion = version;
+    if ((last?.seq ?? 0) !== seq || this.resident.isQuiet) return actor.halt();
+    const lease = await this.#leases.acquire(address);
+    if ("version" in lease) this.#leaseVersion = lease.version;
   }
 
   /** Cancels what runs and stops the agent, in good order if the log allows, and by force if not. */
@@ -151,9 +134,9 @@ export class Tenancy {
   async #undoRevival(): Promise<void> {
     const { address, actor } = this.resident;
     if (await this.#holdsLease()) return;
-    const version = await this.#leases.acquire(address);
-    if (typeof version !== "number") return;
-    this.#leaseVersion = version;
+    const lease = await this.#leases.acquire(address);
+    if (!("version" in lease)) return;
+    this.#leaseVersion = lease.version;
     if ((await this.#services.log.last(address))?.seq !== actor.position.seq) return;
     await this.#erase();
     throw notFound(address);
@@ -173,20 +156,7 @@ export class Tenancy {
     } else if (this.#orderly) await resident.saveCaches();
     // A vacant lease draws a host to what is unfinished: work, a recovery, a deletion.
     const unfinished = erasing ? this.#eraseFailure !== undefined : work !== undefined || !this.#orderly;
-    await this.#release(unfinished ? "vacant" : "free");
+    await this.#leases.release(resident.address, this.#leaseVersion, unfinished ? "vacant" : "free");
     return this.#orderly ? work : undefined;
-  }
-
-  async #release(leave: "free" | "vacant"): Promise<void> {
-    for (;;) {
-      try {
-        return await this.#leases.release(this.resident.address, this.#leaseVersion, leave);
-      } catch {
-        if (this.#hostLife.aborted) return;
-        // A full store takes no new value, but still lets one be deleted.
-        if (leave === "vacant") return this.#release("free");
-        await delay(this.#services.clock, RELEASE_RETRY_MS, this.#hostLife);
-      }
-    }
   }
 }

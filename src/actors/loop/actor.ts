@@ -33,6 +33,8 @@ export interface Behaviour<Context, Event, Effect> extends BatchRules<Context, E
 export class Moved extends Error {}
 
 const FULL_RETRY_MS = 500;
+/** For this long after an append was sent, its ack is taken as proof that nobody has taken over. */
+const ACK_HOLDS_MS = 1000;
 
 export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect extends BaseEvent> {
   readonly #services: ActorServices;
@@ -47,6 +49,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
   #inFlight: Letter<Context, Event>[] = [];
   #draining: Promise<void> | undefined;
   #lastOutputAt = 0;
+  #lastAppendAt = 0;
 
   constructor(
     services: ActorServices,
@@ -130,6 +133,12 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     }
   }
 
+  /** For an effect that cannot be undone: after a long stop or a late ack, halts if another host has taken over. */
+  async confirmOwnership(): Promise<void> {
+    if (this.#services.clock.now() - this.#lastAppendAt < ACK_HOLDS_MS) return;
+    if ((await this.#services.log.last(this.#history.address))?.commit?.epoch !== this.#epoch) this.halt();
+  }
+
   /** Resolves when the mailbox is empty and nothing is in flight. */
   async drained(): Promise<void> {
     while (this.#draining) await this.#draining;
@@ -179,6 +188,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
 
     const { seq } = outcome;
     this.#opening = [];
+    this.#lastAppendAt = time.now;
     this.#position = { ...next, seq, epoch, count: before.count + 1 };
     this.#timers.match(next.state.context.timers);
     this.#reply(batch);

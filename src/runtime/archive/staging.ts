@@ -27,11 +27,12 @@ export async function stage(
   const { log, host } = core;
   // Under an id of its own, the lease keeps this host's other work out as it does other hosts'.
   const holder = { ...host.self, id: core.newId() };
-  const leases = new Leases(log, holder, host.presence);
+  const leases = new Leases(core, holder, host.presence, host.life);
   const stopAnswering = await log.bus.serve(hostTopic(holder.id), async () => ({ moved: true }));
   try {
-    const version = await leases.acquire(address);
-    if (typeof version !== "number") throw idTaken(address);
+    const lease = await leases.acquire(address);
+    if (!("version" in lease)) throw idTaken(address);
+    const { version } = lease;
     let staging: Staging | undefined;
     let leave: "free" | "vacant" = "free";
     try {
@@ -49,7 +50,7 @@ export async function stage(
       }
       throw error;
     } finally {
-      await leases.release(address, version, leave).catch(() => {});
+      await leases.release(address, version, leave);
     }
   } finally {
     stopAnswering();
