@@ -26,6 +26,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function notEmpty(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It is empty. Is a shell variable unset?");
+  return text;
+}
+
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

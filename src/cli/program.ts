@@ -1,7 +1,7 @@
 // Every command, with its options and help. Its work is in a file of commands/, loaded when it runs.
 import { Argument, Command, Option } from "commander";
 import { packageVersion } from "../tooling.ts";
-import { duration, keyValue, repeated, timeout, wholeNumber } from "./option-values.ts";
+import { duration, keyValue, notEmpty, repeated, timeout, wholeNumber } from "./option-values.ts";
 import { plain } from "./terminal/sanitize.ts";
 
 /** Takes the command's arguments and then its options, and may give an exit code. */
@@ -29,7 +29,7 @@ export function createProgram(exitWith: (code: number) => void): Command {
     .helpOption("-h, --help", "show help")
     .option("--json", "print JSON")
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (one) => `${one.name()} ${argumentsOf(one)}` })
-    .configureOutput({ outputError: (text, write) => write(plain(text)) })
+    .configureOutput({ outputError: (text, write) => write(plain(explained(text))) })
     .showHelpAfterError('Run "reprise --help" for the commands.')
     .addHelpText("after", OVERVIEW)
     .exitOverride();
@@ -239,6 +239,12 @@ export function createProgram(exitWith: (code: number) => void): Command {
   return program.helpCommand("help [command]", "show a command's options and examples");
 }
 
+/** A prompt such as "- fix this" looks like an option. */
+function explained(error: string): string {
+  const isProse = /^error: unknown option '[^']*\s/.test(error);
+  return isProse ? `${error}Put -- before a prompt that begins with a dash.\n` : error;
+}
+
 function argumentsOf({ registeredArguments }: Command): string {
   const shown = registeredArguments.filter(({ required }, index) => required || index < 2);
   return shown.map((one) => (one.required ? `<${one.name()}>` : `[${one.name()}]`)).join(" ");
@@ -263,6 +269,6 @@ function withPromptOptions(command: Command): Command {
 
 function withQueueOptions(command: Command): Command {
   return command
-    .option("--key <key>", "an idempotency key: a repeat follows the first turn")
+    .option("--key <key>", "an idempotency key: a repeat follows the first turn", notEmpty)
     .option("-d, --detach", "return once the prompt is stored, and run it in the background");
 }
