@@ -160,6 +160,7 @@ export class Playback {
       throw new acp.RequestError(INTERNAL_ERROR, `The recording of turn ${this.#number} breaks off here.`);
     }
     const { status, stopReason, error, at } = end;
+    // Only the message tells a turn that the agent gave up from one that its caller cancelled.
     const byAgent = error?.message === "The agent cancelled the turn.";
     if (status === "timeout" || (status === "aborted" && !byAgent)) {
       await this.#awaitCaller(at, signal);

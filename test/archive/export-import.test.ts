@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { createReadStream, readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createRuntime } from "../../src/index.ts";
 import { openJetStreamLog } from "../../src/log/jetstream/open.ts";
 import { createMemoryLog, scriptedLauncher } from "../../src/testing.ts";
+import { serve } from "../server/serving.ts";
 import { all, firstOf, worlds } from "../support/world.ts";
 import { exported, parsed, resealed } from "./files.ts";
 
@@ -73,7 +74,9 @@ test.each(["acp", "codex"] as const)(
     await session.inbox.pause();
     const { itemId } = await session.inbox.add("held ".repeat(2000));
     await session.inbox.edit(itemId, "edited ".repeat(2000));
-    for (let count = 0; count < 64; count++) await session.setTitle(`title ${count}`);
+    // Past the first checkpoint, once.
+    for (let count = 0; count < (protocol === "acp" ? 40 : 0); count++)
+      await session.setTitle(`title ${count}`);
     await session.close();
 
     const file = await exported(source, "story");
@@ -82,6 +85,7 @@ test.each(["acp", "codex"] as const)(
     const { id } = await target.import(file);
 
     const { revision } = await session.snapshot();
+    if (protocol === "acp") expect(revision).toBeGreaterThan(64);
     for (const at of [undefined, ...Array.from({ length: revision }, (_, index) => index + 1)]) {
       const [was, is] = await Promise.all(
         [source, target].map((one) => one.snapshot("story", { revision: at })),
@@ -326,4 +330,64 @@ describe("an imported session", () => {
     expect(secrets()).toEqual(before);
     expect(await original.prompt("still here").result()).toMatchObject({ status: "completed" });
   });
+});
+
+test("a running server shows an imported session, also one that it has seen deleted", async () => {
+  const world = newWorld();
+  const [server, runtime, file] = [await serve(world), await world.runtime(), await smallExport()];
+  const phases = async () =>
+    (await server.get("/runtime-states")).body.sessions.map(({ state }) => state.phase);
+  for (let round = 0; round < 2; round++) {
+    const session = await runtime.import(file);
+    await expect.poll(phases).toEqual(["closed"]);
+    await session.delete();
+    await expect.poll(phases).toEqual([]);
+  }
+});
+
+// Frozen: when this fails, the reader is wrong, and the file is not to be made again.
+test("an export of version 1 opens", async () => {
+  const runtime = await inMemory();
+  const session = await runtime.import(
+    createReadStream(join(import.meta.dirname, "../golden/export-v1.jsonl")),
+  );
+  expect(await session.snapshot()).toMatchObject({
+    name: "golden",
+    phase: "closed",
+    inbox: [{ input: "held" }],
+    turns: [
+      { prompt: "edit", output: "allowed é 🙂", attachments: [{ type: "image" }], usage: { inputTokens: 7 } },
+      { prompt: "long ".repeat(1000), status: "failed" },
+    ],
+  });
+});
+
+test("a session imports whatever it was doing when it was exported", async () => {
+  const methods = { resume: { times: 1, error: { message: "not now" } } };
+  const launcher = scriptedLauncher({ turns, methods, modes: ["ask", "plan"] });
+  const source = await inMemory({ launcher, agents: { a: { command: "a", drain: { quietMs: 1 } } } });
+  const session = await source.start({ agent: "a", approve: "ask", mode: "plan" });
+  const hanging = session.prompt("hang", { timeout: 60_000 });
+  await firstOf(hanging, "permission");
+  await session.inbox.add("steer ".repeat(1000), { steer: true });
+  await session.inbox.add("queued");
+  await session.configure({ mode: "ask" });
+  await hanging.cancel();
+  await hanging.result();
+  await session.close();
+  for (const prompt of ["unheard", "fail"]) await session.prompt(prompt).result();
+  await session.close();
+
+  const file = await exported(source, session.id);
+  const ends = [...parsed(file).entries()].filter(
+    ([at, line]) => at > 1 && line.type === "commit" && !line.provider,
+  );
+  expect(ends.length).toBeGreaterThan(20);
+  const target = await inMemory();
+  for (const [end] of ends) {
+    const copy = await target.import(resealed(file, (lines) => lines.splice(end)));
+    expect(["idle", "interrupted", "closed"]).toContain((await copy.snapshot()).phase);
+    await copy.setTitle("taken over");
+    await copy.delete();
+  }
 });

@@ -25,6 +25,7 @@ const turns = [
   },
   { match: "^ask", steps: [{ question: "Which?", choices: ["red", "blue"] }] },
   { match: "^long", steps: [{ usage }, { say: "and" }, { end: "max_tokens" }] },
+  { match: "^quit", steps: [{ end: "cancelled" }] },
   { match: "^fail", steps: [{ say: "so" }, { fail: { message: "The model is away." } }] },
   { match: "^stop", steps: [{ say: "so far" }, { wait: "cancel" as const }] },
   { match: "^dismiss", steps: [{ permission: { title: "rm" } }] },
@@ -62,7 +63,10 @@ async function record(world, protocol, prompts) {
 }
 
 test.each([
-  ["acp", ["work", "long", "fail", "stop", "dismiss", "steer", "die", `work ${"long ".repeat(2000)}`]],
+  [
+    "acp",
+    ["work", "long", "quit", "fail", "stop", "dismiss", "steer", "die", `work ${"long ".repeat(2000)}`],
+  ],
   ["codex", ["work", "ask", "fail", "stop", "steer", "work"]],
 ])("a recording of an agent that speaks %s plays back to the same events", async (protocol, prompts) => {
   const world = newWorld();

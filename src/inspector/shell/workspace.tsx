@@ -19,7 +19,7 @@ export function Workspace({ connected }: { connected: boolean }) {
   const [dialog, setDialog] = useState<"new" | "keys">();
   const sessions = useReading<SessionSummary[]>(
     "/sessions",
-    ({ type }) => type === "state" || type === "deleted" || type === "damaged",
+    ({ type }) => type === "state" || type === "imported" || type === "deleted" || type === "damaged",
     LIST_PAUSE_MS,
   );
   const list = sessions.value ?? [];

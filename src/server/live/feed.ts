@@ -1,6 +1,7 @@
 // The server's one watch on the log. It keeps the states true and feeds every client that is up to date.
 import { setImmediate as nextTick, setTimeout as pause } from "node:timers/promises";
 import type { Runtime, Session, TurnStatus, WatchEvent } from "../../index.ts";
+import { hasCode } from "../../tooling.ts";
 import { orGiveUp } from "../deadline.ts";
 import { Audience } from "./audience.ts";
 import { type Frame, frameOf, stateFrame } from "./frames.ts";
@@ -108,6 +109,7 @@ export class Feed {
     while (!signal.aborted) {
       try {
         for await (const event of this.#runtime.watch({ after: this.#position, signal })) {
+          if (event.type === "imported") await this.#admit(event.sessionId);
           this.#take(event);
           // Sockets get their turn, or a burst would overflow the buffers of clients that do read.
           if (this.#batchSize >= BATCH_SIZE) await nextTick();
@@ -119,6 +121,16 @@ export class Feed {
     }
     this.#flush();
     this.audience.close();
+  }
+
+  /** An imported session arrives whole, with none of the transitions that states are made from. */
+  async #admit(sessionId: string): Promise<void> {
+    try {
+      this.states.advance(await this.#runtime.snapshot(sessionId, { turns: 0 }));
+      this.#deleted.delete(sessionId);
+    } catch (error) {
+      if (hasCode(error, "log-unavailable")) throw error;
+    }
   }
 
   #take(event: WatchEvent): void {
