@@ -19,7 +19,11 @@ export async function runBatch({ seeds, trace, stopAtFirst, details }: BatchOpti
   const tally: Record<string, number> = { transitions: 0 };
   const began = process.cpuUsage();
   let [ran, failed] = [0, 0];
+  // Ctrl-C ends a long batch with its report so far.
+  const interrupted = new AbortController();
+  process.once("SIGINT", () => interrupted.abort());
   for (const seed of seeds) {
+    if (interrupted.signal.aborted) break;
     const world = await simulate(seed, trace ? console.log : undefined);
     ran++;
     coverage.add(world);
@@ -45,5 +49,5 @@ export async function runBatch({ seeds, trace, stopAtFirst, details }: BatchOpti
   if (failed > 0) console.log("To see what happened: npm run simulate -- --trace --seed <seed>");
   const incomplete = ran >= LARGE && missed.length > 0;
   if (incomplete) console.log(`Never reached: ${missed.join(", ")}`);
-  return failed === 0 && !incomplete;
+  return failed === 0 && !incomplete && ran === seeds.length;
 }

@@ -45,10 +45,9 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     return outcome;
   }
 
-  async function append(address: Address, expected: number, live: Commit): Promise<AppendOutcome> {
+  async function append(address: Address, expected: number, commit: Commit): Promise<AppendOutcome> {
     if (world.strikes("crash before append")) process.crash("crash before append");
     if (!process.alive) return never();
-    const commit = JSON.parse(JSON.stringify(live));
     if (expected === 0) ledger.sentFirst(address, commit);
     const answer = (ms: number, outcome: AppendOutcome) => process.sleep(ms).then(() => outcome);
     if (unreachableMs() > 0 || strikes("lost append")) return answer(ACK_WAIT_MS, UNKNOWN);

@@ -189,7 +189,10 @@ export class Ledger {
     }
     for (const effect of (record.effects ?? []) as Record<string, never>[]) {
       if (effect.type === "steer") dequeue(effect.itemId);
-      if (effect.type === "prompt") life.sent.push(markOf(itemOf(effect.turnId).text));
+      if (effect.type !== "prompt") continue;
+      const mark = markOf(itemOf(effect.turnId).text);
+      world.demand(!life.sent.includes(mark), "no prompt is sent twice", () => `${mark} was cleared again`);
+      life.sent.push(mark);
     }
   }
 }
