@@ -59,8 +59,9 @@ export async function audit(world: World, workload: Workload): Promise<void> {
     );
   }
   const lost = sessions.find(({ address, purged, transitions }) => {
-    const abandonedFork = transitions.length === 0 || transitions[0].changed.origin;
-    return purged && !abandonedFork && !workload.doomed.has(address.id);
+    // A fork that is not exact, and a creation that was overtaken, are taken back before anyone is told of them.
+    const used = transitions.length > 1 && !transitions[0].changed.origin;
+    return purged && (used || workload.started.has(address.id)) && !workload.doomed.has(address.id);
   });
   world.demand(!lost, "what is acknowledged is stored", () => `${lost?.address.id} was purged unasked`);
 }

@@ -33,7 +33,9 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     const refused = needsRoom && isFull();
     const arrives = !refused && (!fails || random.chance(0.5));
     const result = arrives ? await atStore(latency(), work) : undefined;
-    await process.sleep(fails || strikes("slow request") ? random.span(scenario.logTimeoutMs) : latency());
+    await process.sleep(
+      fails || strikes("slow request") ? world.lasting(random.span(scenario.logTimeoutMs)) : latency(),
+    );
     if (fails || refused) throw unavailable(fails ? "did not answer" : "is full");
     return result as T;
   }
@@ -54,13 +56,13 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     // A cluster reports a conflict while another append to the subject is in flight.
     if (strikes("refused append")) return answer(latency(), { status: "refused", reason: "conflict" });
     if (strikes("late append")) {
-      void atStore(random.between(1, 8) * ACK_WAIT_MS, () => land(address, expected, commit));
+      void atStore(world.lasting(random.between(1, 8) * ACK_WAIT_MS), () => land(address, expected, commit));
       return answer(ACK_WAIT_MS, UNKNOWN);
     }
     const outcome = await atStore(latency(), () => land(address, expected, commit));
     if (world.strikes("crash before ack")) process.crash("crash before ack");
     if (strikes("lost ack")) return answer(ACK_WAIT_MS, UNKNOWN);
-    await process.sleep(strikes("late ack") ? random.span(8000) : latency());
+    await process.sleep(strikes("late ack") ? world.lasting(random.span(8000)) : latency());
     if (world.strikes("crash before effects")) process.crash("crash before effects");
     return outcome;
   }
@@ -120,7 +122,7 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     blobs: {
       put: (address, name, value) =>
         request(() => {
-          ledger.blobs.push({ address, name });
+          ledger.storedBlob(address, name);
           return store.blobs.put(address, name, value);
         }, true),
       get: (address, name) => request(() => store.blobs.get(address, name)),

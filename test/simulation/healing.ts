@@ -8,6 +8,7 @@ import type { World } from "./world.ts";
 
 const PATIENCE_MS = 300_000;
 const ROUND_MS = 500;
+const AFTERMATH_MS = 2500;
 const SIDE_KEPT_MS = 16 * 60_000;
 
 const conversations = ({ ledger }: World) =>
@@ -37,7 +38,10 @@ export async function heal(world: World, callers: Callers): Promise<void> {
   world.trace("world", "heals");
   const server = startHost(world, "adopting", world.random.between(0, world.scenario.machines - 1));
   const helped = new Set<Life>();
-  const done = () => unfinished(world).length + callers.waiting().length === 0;
+  // What was held up by a fault may still arrive, and make work, just after that fault.
+  const done = () =>
+    world.time.now() > world.calmAt + AFTERMATH_MS &&
+    unfinished(world).length + callers.waiting().length === 0;
   for (let waited = 0; waited < PATIENCE_MS && !done() && !world.violation; waited += ROUND_MS) {
     for (const life of conversations(world)) {
       const command = helped.has(life) ? undefined : helpFor(life);
@@ -55,10 +59,6 @@ export async function heal(world: World, callers: Callers): Promise<void> {
 /** Left alone, every agent stops and every side goes, while the hosts still run. */
 export async function windDown(world: World, callers: Callers): Promise<void> {
   const { agents, time } = world;
-  const troubleEnds = world.hosts.flatMap(({ process }) => [process.pausedUntil, process.cutOffUntil]);
-  await world.run(
-    Math.max(world.storeDownUntil, world.storeFullUntil, time.now(), ...troubleEnds) - time.now(),
-  );
   const sides = () => conversations(world).filter(({ address }) => address.kind === "side");
   const busy = () => conversations(world).filter(({ state }) => /^(live|recovering|deleted)/.test(state));
   const quiet = () => agents.alive().length + busy().length === 0;

@@ -57,6 +57,12 @@ export class Ledger {
     return this.#current.get(`${scope}.${kind}.${id}`);
   }
 
+  /** One that lands after its session's purge is left out: only its sender can take it back, if that lives. */
+  storedBlob(address: Address, name: string): void {
+    const tooLate = this.lives.some((life) => life.purged && life.address.id === address.id);
+    if (!tooLate) this.blobs.push({ address, name });
+  }
+
   sentFirst({ id }: Address, { commit }: Commit): void {
     if (!this.#firstCommits.has(commit)) this.#firstCommits.set(commit, { id, overtaken: false });
   }

@@ -126,3 +126,24 @@ test("a session that is deleted before its creation is acknowledged stays delete
   await expect(settle(started)).rejects.toMatchObject({ code: "interrupted" });
   expect(lifeOf("brief")).toBeUndefined();
 });
+
+test("an agent whose host lets go of it is killed, even if the first signal fails", async () => {
+  const { world, host, settle } = calmWorld();
+  const session = await settle(host().runtime.start({ agent: "threads" }));
+  let failures = 1;
+  world.strikes = (kind) => kind === "failed signal" && failures-- > 0;
+  await settle(session.delete({ force: true }));
+  expect(failures).toBeLessThan(1);
+  expect(world.agents.alive()).toEqual([]);
+});
+
+test("a reader whose session is deleted under it is not told of damage", async () => {
+  const { world, host, settle } = calmWorld();
+  const session = await settle(host().runtime.start(LAZY));
+  await settle(session.prompt(`${" ".repeat(5000)}#1 fail`).result());
+  const { runtime, core } = host();
+  const { get } = core.log.blobs;
+  core.log.blobs.get = (...blob) => session.delete({ force: true }).then(() => get(...blob));
+  await expect(settle(runtime.snapshot(session.id))).rejects.toMatchObject({ code: "session-not-found" });
+  expect(world.ledger.lives.every(({ purged }) => purged)).toBe(true);
+});

@@ -46,7 +46,7 @@ const UPSETS: Record<keyof Scenario["upsets"], (world: World, ms: number) => voi
 export function maybeUpset(world: World): void {
   const { random, scenario } = world;
   if (Object.values(scenario.upsets).some(Boolean) && random.chance(0.2)) {
-    UPSETS[random.weighted(scenario.upsets)](world, spell(world));
+    UPSETS[random.weighted(scenario.upsets)](world, world.lasting(spell(world)));
   }
 }
 

@@ -16,6 +16,8 @@ const SERVERS = [{ name: "tools", command: "tools", args: [], env: { TOKEN: "sec
 export class Workload {
   /** The states that owners held in memory at some moment, to be compared with replay. */
   readonly seenLive: { life: Life; revision: number; state: string }[] = [];
+  /** The sessions whose start was acknowledged. */
+  readonly started = new Set<string>();
   /** The sessions whose deletion was asked for, and those where it was acknowledged. */
   readonly doomed = new Set<string>();
   readonly deleted = new Set<string>();
@@ -53,6 +55,7 @@ export class Workload {
     void this.#callers.call(host, `start ${agent}${options.lazy ? " lazily" : ""}`, async () => {
       const { id } = await host.runtime.start(options as never);
       this.#callers.acknowledged("create", "definition", id);
+      this.started.add(id);
     });
   }
 

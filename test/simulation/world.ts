@@ -29,6 +29,8 @@ export class World {
   healed = false;
   storeDownUntil = 0;
   storeFullUntil = 0;
+  /** When the last fault that lasts a while is over. */
+  calmAt = 0;
   readonly #lines: string[] = [];
   readonly #print: ((line: string) => void) | undefined;
   #ids = 0;
@@ -60,6 +62,12 @@ export class World {
   fault(who: string, kind: string, detail = ""): void {
     this.count(`fault: ${kind}`);
     this.trace(who, `FAULT ${kind} ${detail}`);
+  }
+
+  /** Notes that a fault lasts for so long, and gives that back. */
+  lasting(ms: number): number {
+    this.calmAt = Math.max(this.calmAt, this.time.now() + ms);
+    return ms;
   }
 
   /** Whether a fault of this kind strikes now. */

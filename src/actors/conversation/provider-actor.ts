@@ -23,6 +23,8 @@ export interface ProviderOwner extends Omit<ProviderListener, "diagnostic" | "ex
   exited(error: ErrorInfo): void;
 }
 
+const KILL_RETRY_MS = 200;
+const MOST_KILLS = 25;
 const LOST: ErrorInfo = { code: "interrupted", message: "Another host took the agent's process over." };
 
 export class ProviderActor {
@@ -34,6 +36,7 @@ export class ProviderActor {
   #leaveSlot: (() => void) | undefined;
   #exitError: ErrorInfo | undefined;
   #doomed = false;
+  #failedKills = 0;
   #gone: Promise<void> = Promise.resolve();
 
   constructor(
@@ -84,7 +87,10 @@ export class ProviderActor {
   kill(): void {
     this.#doomed = true;
     this.#process?.resume();
-    this.#process?.stop("kill").catch(() => {});
+    // No timer of the chart stands behind this signal, so one that fails is sent again from here.
+    this.#process?.stop("kill").catch(() => {
+      if (++this.#failedKills < MOST_KILLS) this.#services.clock.after(KILL_RETRY_MS, () => this.kill());
+    });
   }
 
   /** Kills the process and stops logging it. Resolves when it is gone. */

@@ -3,6 +3,7 @@ import type { Address, Log } from "../../log/port.ts";
 import type { Attachment, PromptPart } from "../../shared/content.ts";
 import { RepriseError } from "../../shared/errors.ts";
 import type { PromptBody, StoredPrompt } from "../../shared/session.ts";
+import { notFound } from "../addresses.ts";
 import type { ActorServices } from "../loop/actor.ts";
 
 const LONGEST_INLINE = 4096;
@@ -52,6 +53,8 @@ export async function loadParts(log: Log, address: Address, prompt: StoredPrompt
 export async function loadBlob<Value>(log: Log, address: Address, name: string): Promise<Value> {
   const value = await log.blobs.get(address, name);
   if (value !== undefined) return value as Value;
+  // It may have been deleted since its records were read.
+  if (!(await log.last(address))) throw notFound(address);
   const message = `The ${address.kind} ${address.id} refers to a blob, ${name}, that is not in the store.`;
   throw new RepriseError("session-damaged", message, { sessionId: address.id });
 }
