@@ -7,6 +7,7 @@ import { arrowsOf, loadCharts, statesOf } from "./chart-source.mjs";
 const STATE_CHARACTER = 6.7;
 const LABEL_CHARACTER = 6.1;
 const LABEL_LINE = 13;
+const LABEL_WRAP = /\S.{0,19}(?= |$)|\S+/g;
 
 /** Layout takes seconds, so it is kept until the charts or the scripts that draw them change. */
 export async function chartDrawings() {
@@ -32,13 +33,16 @@ export async function chartDrawings() {
 }
 
 async function draw(elk, chart, labelled) {
-  const arrows = arrowsOf(chart);
+  const arrows = labelled ? arrowsOf(chart).map(withLabel) : bundled(arrowsOf(chart));
+  // Laid out as if every arrow led on, a chart reads from top to bottom as its source does.
+  const order = statesOf(chart).map(({ path }) => path);
+  const leadsBack = ({ from, to }) => order.indexOf(to) < order.indexOf(from);
   const spacing = {
-    "elk.spacing.nodeNode": 12,
+    "elk.spacing.nodeNode": 16,
     "elk.spacing.edgeNode": labelled ? 12 : 8,
-    "elk.spacing.edgeEdge": labelled ? 10 : 5,
+    "elk.spacing.edgeEdge": labelled ? 10 : 8,
     "elk.spacing.edgeLabel": 4,
-    "elk.layered.spacing.nodeNodeBetweenLayers": labelled ? 12 : 16,
+    "elk.layered.spacing.nodeNodeBetweenLayers": labelled ? 12 : 18,
     "elk.layered.spacing.edgeNodeBetweenLayers": 9,
     "elk.layered.spacing.edgeEdgeBetweenLayers": 5,
     "elk.layered.nodePlacement.strategy": "NETWORK_SIMPLEX",
@@ -58,33 +62,70 @@ async function draw(elk, chart, labelled) {
       "elk.algorithm": "layered",
       "elk.direction": "DOWN",
       "elk.hierarchyHandling": "INCLUDE_CHILDREN",
-      "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
       "elk.json.shapeCoords": "ROOT",
       "elk.json.edgeCoords": "ROOT",
       "elk.padding": "[top=6,left=6,bottom=6,right=6]",
     },
     children: chart.children.map(boxOf),
-    edges: arrows.map(({ from, to, labels }, index) => ({
+    edges: arrows.map(({ from, to, lines }, index) => ({
       id: `arrow ${index}`,
-      sources: [from],
-      targets: [to],
-      labels: labelled ? [labelBox(labels)] : [],
+      sources: [leadsBack({ from, to }) ? to : from],
+      targets: [leadsBack({ from, to }) ? from : to],
+      labels: lines ? [labelBox(lines)] : [],
     })),
   });
   const boxes = new Map(statesOf(withChildren(graph)).map((box) => [box.id, box]));
+  const lines = graph.edges.map(({ sections: [{ startPoint, bendPoints = [], endPoint }] }) =>
+    [startPoint, ...bendPoints, endPoint].map(({ x, y }) => rounded({ x, y })),
+  );
   return {
     width: Math.ceil(graph.width),
     height: Math.ceil(graph.height),
     states: statesOf(chart).map(({ children, ...state }) => {
       const { x, y, width, height } = boxes.get(state.path);
-      return { ...state, parent: children.length > 0, ...rounded({ x, y, width, height }) };
+      const box = { ...state, ...rounded({ x, y, width, height }) };
+      return children.length > 0 ? { ...box, nameX: placeForName(box, lines) } : box;
     }),
-    arrows: graph.edges.map(({ sections: [{ startPoint, bendPoints = [], endPoint }], labels }, index) => ({
+    arrows: graph.edges.map(({ labels }, index) => ({
       ...arrows[index],
-      points: [startPoint, ...bendPoints, endPoint].map(({ x, y }) => rounded({ x, y })),
+      points: leadsBack(arrows[index]) ? lines[index].toReversed() : lines[index],
       labelAt: labels?.[0] && rounded({ x: labels[0].x, y: labels[0].y }),
     })),
   };
+}
+
+function withLabel(way) {
+  const lines = way.labels.flatMap((label) =>
+    label.match(LABEL_WRAP).map((line, index) => (index > 0 ? ` ${line}` : line)),
+  );
+  return { from: way.from, to: way.to, ways: [way], lines };
+}
+
+/** All the ways from anywhere in one state to anywhere in its sibling become one arrow between the two. */
+function bundled(ways) {
+  const arrows = new Map();
+  for (const way of ways) {
+    const [source, target] = [way.from.split("."), way.to.split(".")];
+    const depth = target.findIndex((name, index) => name !== source[index]) + 1 || source.length;
+    const [from, to] = [source, target].map((names) => names.slice(0, depth).join("."));
+    const key = `${from} ${to}`;
+    arrows.set(key, { from, to, ways: [...(arrows.get(key)?.ways ?? []), way] });
+  }
+  return [...arrows.values()];
+}
+
+/** The leftmost place along the top of a box at which no arrow runs through its name. */
+function placeForName({ x, y, width, name }, lines) {
+  const crossings = lines.flatMap((points) =>
+    points.flatMap((to, index) => {
+      const from = points[index - 1];
+      return from && Math.min(from.y, to.y) < y + 18 && Math.max(from.y, to.y) > y + 4 ? [to.x] : [];
+    }),
+  );
+  const needed = name.length * STATE_CHARACTER + 16;
+  const isFree = (left) =>
+    left >= x && left + needed <= x + width && !crossings.some((at) => at > left && at < left + needed);
+  return [x, ...crossings.sort((one, other) => one - other)].find(isFree) ?? x;
 }
 
 const withChildren = (box) => ({ ...box, children: (box.children ?? []).map(withChildren) });

@@ -27,11 +27,9 @@ export interface Moment {
   head: number;
   /** What led to the snapshot's revision. */
   step: Step;
-  /** The agent process that was launched last by then, with its steps so far. */
-  provider: { launch: number; steps: Step[] } | null;
+  /** The agent process that was launched last by then, and the last step that it had taken. */
+  provider: { launch: number; step: Step | undefined } | null;
 }
-
-const PROVIDER_STEPS = 50;
 
 export async function readMoment(handle: Handle, options: SnapshotOptions): Promise<Moment> {
   const { core, target } = ConversationHandle.settingOf(handle);
@@ -54,7 +52,7 @@ async function stepTo({ log }: Core, address: Address, revision: number): Promis
   await history.at(revision, start, ({ records }) => {
     for (const record of records) if (record.kind === "transition") stepper.take(record);
   });
-  return stepper.steps.at(-1) as Step;
+  return stepper.last as Step;
 }
 
 async function providerAt(
@@ -73,12 +71,12 @@ async function providerAt(
       for (const record of records) if (record.kind === "transition") stepper.take(record);
     }
   }
-  return { launch, steps: stepper.steps.slice(-PROVIDER_STEPS) };
+  return { launch, step: stepper.last };
 }
 
-/** Folds transitions as replay does, and keeps what each one replaced. */
+/** Folds transitions as replay does, and keeps what the last one replaced. */
 class Stepper {
-  readonly steps: Step[] = [];
+  last: Step | undefined;
   readonly #context: Map<string, unknown>;
   #path: string;
 
@@ -101,6 +99,6 @@ class Stepper {
     }
     const [from, to] = [this.#path, statePath(state)];
     this.#path = to;
-    this.steps.push({ revision, at, cause, event, from, to, changes, effects });
+    this.last = { revision, at, cause, event, from, to, changes, effects };
   }
 }

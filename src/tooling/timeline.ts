@@ -81,9 +81,11 @@ class Meter {
 
   #mark(at: number): void {
     const now = this.#doing();
+    const goesOn = (span?: Span) => span?.activity === now.activity && span.title === now.title;
     const last = this.spans.at(-1);
-    if (last?.activity === now.activity && last.title === now.title) return;
-    if (last && last.start === last.end) this.spans.pop();
+    // What took no time does not divide what came before it from what comes after.
+    if (last && last.start === last.end && !goesOn(last)) this.spans.pop();
+    if (goesOn(this.spans.at(-1))) return;
     this.spans.push({ ...now, start: at, end: at, revision: this.#revision });
   }
 

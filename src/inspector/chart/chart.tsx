@@ -1,9 +1,11 @@
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useId, useRef } from "preact/hooks";
 import type { Step } from "../../tooling.ts";
-import { type Arrow, type Box, type Drawing, isWithin, pathThrough, wayOf } from "./drawing.ts";
+import { type Arrow, type Box, type Drawing, isWithin, pathThrough, routeOf, type Way } from "./drawing.ts";
 
 const TONES = ["idle", "open", "taken"] as const;
 const MARGIN = 48;
+
+const wayText = ({ from, to, labels }: Way) => `${from} → ${to}: ${labels.join(", ")}`;
 
 /** Marks the states that are active after `step`, the way there, and the ways on. */
 export function Chart({ label, drawing, step }: { label: string; drawing: Drawing; step?: Step }) {
@@ -11,12 +13,14 @@ export function Chart({ label, drawing, step }: { label: string; drawing: Drawin
   const id = useId();
   const frame = useRef<HTMLDivElement>(null);
   const active = step?.to ?? "";
-  const way = step ? wayOf(drawing, { ...step, event: step.event.type }) : [];
-  const toneOf = (arrow: Arrow) =>
-    way.includes(arrow) ? "taken" : isWithin(active, arrow.from) ? "open" : "idle";
+  const route = step ? routeOf(drawing, step) : [];
+  const toneOf = ({ ways }: Arrow) => {
+    if (ways.some((way) => route.includes(way))) return "taken";
+    return ways.some(({ from }) => isWithin(active, from)) ? "open" : "idle";
+  };
 
   // Moves only when the active state is out of sight, so that the chart holds still under a drag.
-  useLayoutEffect(() => {
+  function reveal() {
     const box = frame.current?.querySelector(".leaf.active")?.getBoundingClientRect();
     if (!frame.current || !box) return;
     const view = frame.current.getBoundingClientRect();
@@ -26,11 +30,18 @@ export function Chart({ label, drawing, step }: { label: string; drawing: Drawin
     if (box.left < view.left || box.right > view.right) {
       frame.current.scrollLeft += box.left - view.left - view.width / 2;
     }
+  }
+
+  useEffect(() => {
+    // Observing reports the first size too, and the one that a hidden panel has when it is shown.
+    const observer = new ResizeObserver(reveal);
+    observer.observe(frame.current as Element);
+    return () => observer.disconnect();
   }, [active, drawing]);
 
   const boxes = (parents: boolean) =>
     states
-      .filter(({ parent }) => parent === parents)
+      .filter(({ nameX }) => (nameX !== undefined) === parents)
       .map((box) => (
         <State key={box.path} box={box} active={isWithin(active, box.path)} left={step?.from === box.path} />
       ));
@@ -62,13 +73,13 @@ export function Chart({ label, drawing, step }: { label: string; drawing: Drawin
         {TONES.flatMap((tone) =>
           arrows
             .filter((arrow) => toneOf(arrow) === tone)
-            .map(({ from, to, labels, points, labelAt }) => (
+            .map(({ from, to, ways, lines, points, labelAt }) => (
               <g key={`${from} ${to}`} class={`arrow ${tone}`}>
-                <title>{`${from} → ${to}\n${labels.join("\n")}`}</title>
+                <title>{ways.map(wayText).join("\n")}</title>
                 <path d={pathThrough(points)} marker-end={`url(#${id}${tone})`} />
                 {labelAt &&
-                  labels.map((text, line) => (
-                    <text key={text} x={labelAt.x} y={labelAt.y + 10 + line * 13}>
+                  lines?.map((text, line) => (
+                    <text key={line} x={labelAt.x} y={labelAt.y + 10 + line * 13}>
                       {text}
                     </text>
                   ))}
@@ -82,7 +93,8 @@ export function Chart({ label, drawing, step }: { label: string; drawing: Drawin
 }
 
 function State({ box, active, left }: { box: Box; active: boolean; left: boolean }) {
-  const { x, y, width, height, name, path, parent, initial, final, transitions } = box;
+  const { x, y, width, height, name, nameX = x, path, initial, final, transitions } = box;
+  const parent = box.nameX !== undefined;
   const ways = transitions.map(({ event, guard, target }) =>
     [event, guard && `[${guard}]`, target && `→ ${target}`].filter(Boolean).join(" "),
   );
@@ -94,8 +106,8 @@ function State({ box, active, left }: { box: Box; active: boolean; left: boolean
       <title>{[path, ...ways].join("\n")}</title>
       <rect x={x} y={y} width={width} height={height} rx={parent ? 8 : 6} />
       {final && <rect x={x + 2} y={y + 2} width={width - 4} height={height - 4} rx={4} />}
-      {initial && <circle cx={x + 7} cy={y + 11} r={2} />}
-      <text x={parent ? x + (initial ? 13 : 8) : x + width / 2 + (initial ? 3 : 0)} y={y + 15}>
+      {initial && <circle cx={nameX + 7} cy={y + 11} r={2} />}
+      <text x={parent ? nameX + (initial ? 13 : 8) : x + width / 2 + (initial ? 3 : 0)} y={y + 15}>
         {name}
       </text>
     </g>

@@ -1,5 +1,5 @@
 // The charts with their geometry, which scripts/chart-layout.mjs works out when the inspector is built.
-import type { ChartName, ChartNode } from "../../tooling.ts";
+import type { ChartName, ChartNode, Step } from "../../tooling.ts";
 
 export interface Point {
   x: number;
@@ -7,16 +7,26 @@ export interface Point {
 }
 
 export interface Box extends Omit<ChartNode, "children">, Point {
-  parent: boolean;
+  /** Only for a state with children, whose name stands along its top. */
+  nameX?: number;
   width: number;
   height: number;
 }
 
-export interface Arrow {
+/** All the transitions from one state to another. */
+export interface Way {
   from: string;
   to: string;
   labels: string[];
+}
+
+/** A labelled drawing has an arrow for each way. A compact one bundles those between the same two boxes. */
+export interface Arrow {
+  from: string;
+  to: string;
+  ways: Way[];
   points: Point[];
+  lines?: string[];
   labelAt?: Point;
 }
 
@@ -44,22 +54,20 @@ function entered({ states }: Drawing, path: string): string {
 }
 
 /**
- * The shortest way between two states that begins with the event, or without one, and goes on without one.
+ * The shortest route between two states that begins with the event, or without one, and goes on without one.
  * A record holds only where a step began and ended; the states that it passed through follow from the chart.
  */
-export function wayOf(
-  drawing: Drawing,
-  { from, to, event }: { from: string; to: string; event: string },
-): Arrow[] {
-  const ways: [at: string, way: Arrow[]][] = [[from, []]];
-  for (const [at, way] of ways) {
-    if (at === to) return way;
-    for (const arrow of drawing.arrows) {
-      const fits = (label: string) =>
-        label.startsWith("[") || (way.length === 0 && label.split(" ")[0] === event);
-      if (!isWithin(at, arrow.from) || !arrow.labels.some(fits)) continue;
-      const next = entered(drawing, arrow.to);
-      if (!ways.some(([seen]) => seen === next)) ways.push([next, [...way, arrow]]);
+export function routeOf(drawing: Drawing, { from, to, event }: Pick<Step, "from" | "to" | "event">): Way[] {
+  const ways = drawing.arrows.flatMap((arrow) => arrow.ways);
+  const routes = new Map<string, Way[]>([[from, []]]);
+  for (const [at, route] of routes) {
+    if (at === to) return route;
+    const fits = (label: string) =>
+      label.startsWith("[") || (route.length === 0 && label.split(" ")[0] === event.type);
+    for (const way of ways) {
+      if (!isWithin(at, way.from) || !way.labels.some(fits)) continue;
+      const next = entered(drawing, way.to);
+      if (!routes.has(next)) routes.set(next, [...route, way]);
     }
   }
   return [];

@@ -11,6 +11,7 @@ export interface Reading<T> {
 }
 
 const PATIENCE_MS = 30_000;
+const RETRY_MS = 1500;
 
 /**
  * Keeps the answer to a GET current. One request is out at a time, and the next asks for what is wanted
@@ -39,13 +40,18 @@ export function useReading<T>(
       [busy, stale] = [true, false];
       const began = performance.now();
       const signal = AbortSignal.any([life.signal, AbortSignal.timeout(PATIENCE_MS)]);
+      let rest = pauseMs;
       await api<T>("GET", url, { signal }).then(
         (value) => setReading({ value, url }),
-        (error: ApiError) => setReading(({ value }) => ({ value, error, url })),
+        (error: ApiError) => {
+          setReading(({ value }) => ({ value, error, url }));
+          // No event says that the log is back.
+          if (error.status === 0 || error.status >= 500) [stale, rest] = [true, RETRY_MS];
+        },
       );
       busy = false;
       // The longer a read takes, the longer the rest after it, so that watching never saturates the host.
-      restUntil = performance.now() + Math.max(pauseMs, performance.now() - began);
+      restUntil = performance.now() + Math.max(rest, performance.now() - began);
       if (wanted.current.url !== url) void read();
       else if (stale) readSoon();
     }

@@ -12,7 +12,7 @@ export function StatePanel({ moment, side }: { moment: Moment; side?: Moment }) 
   const [name, setName] = useState<ChartName>("session");
   const [enlarged, setEnlarged] = useState(false);
   const { provider } = moment;
-  const step = { session: moment.step, provider: provider?.steps.at(-1), side: side?.step }[name];
+  const step = { session: moment.step, provider: provider?.step, side: side?.step }[name];
   const label = `${TITLES[name]} chart`;
 
   return (

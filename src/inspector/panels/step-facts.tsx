@@ -90,11 +90,18 @@ export function StepFacts({
   );
 }
 
-const BRIEF = 36;
+const BRIEF = 48;
+
+/** JSON without the quotes around keys, and with only the ends of ids, which is where they differ. */
+const briefly = (value: unknown): string =>
+  (JSON.stringify(value)?.slice(0, BRIEF * 4) ?? "unset")
+    .replace(/"(\w+)":/g, "$1: ")
+    .replace(/,(?=\w+: )/g, ", ")
+    .replace(/"[0-9A-Z]{22}([0-9A-Z]{4})"/g, "…$1");
 
 function Value({ of: value, timer }: { of: unknown; timer?: boolean }) {
   const [open, setOpen] = useState(false);
-  const text = timer && typeof value === "number" ? timeOf(value) : (JSON.stringify(value) ?? "unset");
+  const text = timer && typeof value === "number" ? timeOf(value) : briefly(value);
   if (text.length <= BRIEF) return text;
   return (
     <>

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { useAction } from "../data/use-action.ts";
 import { Problem } from "../ui/notice.tsx";
 
@@ -16,7 +16,11 @@ interface ComposerProps {
 export function Composer({ label, draftKey, placeholder, verb, canSteer, send, cancel }: ComposerProps) {
   const [text, setText] = useState(() => sessionStorage.getItem(draftKey) ?? "");
   const [sending, cancelling] = [useAction(), useAction()];
-  const ready = text.trim() !== "" && !sending.busy;
+  const ready = text.trim() !== "";
+  // Prompts go out one after another, so that they are accepted in the order in which they were typed.
+  const previous = useRef<Promise<unknown>>(Promise.resolve());
+  const latest = useRef(send);
+  latest.current = send;
 
   function write(next: string) {
     setText(next);
@@ -30,8 +34,10 @@ export function Composer({ label, draftKey, placeholder, verb, canSteer, send, c
   function submit(steer: boolean) {
     if (!ready) return;
     write("");
+    const sent = previous.current.then(() => latest.current(text, steer));
+    previous.current = sent.catch(() => {});
     void sending.run(() =>
-      send(text, steer).catch((error) => {
+      sent.catch((error) => {
         write([text, sessionStorage.getItem(draftKey)].filter(Boolean).join("\n"));
         throw error;
       }),

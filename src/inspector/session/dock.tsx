@@ -2,6 +2,7 @@ import { useRef } from "preact/hooks";
 import type { Snapshot } from "../../index.ts";
 import { api, newKey } from "../data/api.ts";
 import { timeOf } from "../ui/format.ts";
+import { Problem } from "../ui/notice.tsx";
 import { useKeys } from "../ui/use-keys.ts";
 import { Composer } from "./composer.tsx";
 import { Inbox } from "./inbox.tsx";
@@ -10,12 +11,14 @@ import { Request } from "./request.tsx";
 interface DockProps {
   snapshot: Snapshot;
   past: boolean;
+  /** Why the snapshot could not be brought up to date. */
+  problem?: string;
   fork(): void;
   goLive(): void;
 }
 
 /** All that can be done to a session, under its transcript. The past can only be looked at, or forked. */
-export function Dock({ snapshot, past, fork, goLive }: DockProps) {
+export function Dock({ snapshot, past, problem, fork, goLive }: DockProps) {
   const { sessionId: session, phase, requests, capabilities, paused } = snapshot;
   const running = phase === "executing" || phase === "finishing";
   const dock = useRef<HTMLDivElement>(null);
@@ -38,6 +41,7 @@ export function Dock({ snapshot, past, fork, goLive }: DockProps) {
 
   return (
     <div class="dock" ref={dock}>
+      <Problem>{problem}</Problem>
       {requests.map((request) => (
         <Request key={request.requestId} snapshot={snapshot} request={request} past={past} />
       ))}

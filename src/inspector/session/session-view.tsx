@@ -8,7 +8,7 @@ import { StatePanel } from "../panels/state-panel.tsx";
 import { TimelinePanel } from "../panels/timeline-panel.tsx";
 import { UsageFacts } from "../panels/usage-facts.tsx";
 import { Transcript } from "../transcript/transcript.tsx";
-import { Notice, Problem } from "../ui/notice.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { useKeys } from "../ui/use-keys.ts";
 import { Dock } from "./dock.tsx";
 import { ForkDialog, Origin } from "./fork.tsx";
@@ -68,7 +68,7 @@ export function SessionView({ session, revision, seek }: SessionProps) {
       moment={moment}
       revision={revision}
       seek={seek}
-      problem={error?.status ? error.message : undefined}
+      problem={error?.status && error.code !== "disposed" ? error.message : undefined}
       showEarlier={moment.snapshot.turns.length >= turns ? () => setTurns(turns * 2) : undefined}
     />
   );
@@ -89,10 +89,11 @@ function OpenSession({ moment, revision, seek, problem, showEarlier }: OpenProps
   useKeys({ 1: () => setTab("State"), 2: () => setTab("Timeline"), 3: () => setTab("Side"), f: fork });
   // On a wide screen the transcript is always there, beside a panel.
   const panel = tab === "Transcript" ? "State" : tab;
+  const past = revision !== undefined || snapshot.revision < moment.head;
   const hasEarlier = snapshot.origin || snapshot.turnCount > snapshot.turns.length;
 
   return (
-    <div class="session" data-tab={tab} data-past={revision !== undefined} data-revision={snapshot.revision}>
+    <div class="session" data-tab={tab} data-past={past} data-revision={snapshot.revision}>
       <SessionHeader snapshot={snapshot} revision={revision} fork={fork} />
       <Scrubber moment={moment} revision={revision} seek={seek} />
       <nav class="tabs" aria-label="Views">
@@ -125,14 +126,13 @@ function OpenSession({ moment, revision, seek, problem, showEarlier }: OpenProps
             <Notice title={revision ? "Nothing had been said yet" : "Nothing has been said yet"} />
           )}
         </Transcript>
-        <Problem>{problem}</Problem>
-        <Dock snapshot={snapshot} past={revision !== undefined} fork={fork} goLive={() => seek(undefined)} />
+        <Dock snapshot={snapshot} past={past} fork={fork} problem={problem} goLive={() => seek(undefined)} />
       </div>
       <aside class="panel" aria-label={panel}>
         {panel === "State" && <StatePanel moment={moment} side={side.moment} />}
         {panel === "Timeline" && (
           <div class="scroll">
-            <TimelinePanel snapshot={snapshot} past={revision !== undefined} seek={seek} />
+            <TimelinePanel snapshot={snapshot} past={past} seek={seek} />
             <UsageFacts snapshot={snapshot} />
           </div>
         )}

@@ -34,6 +34,7 @@ export function SessionList({ reading, openId }: { reading: Reading<SessionSumma
     <>
       <input
         ref={input}
+        hidden={!reading.value?.length}
         class="filter"
         type="search"
         aria-label="Filter sessions"
@@ -59,7 +60,11 @@ export function SessionList({ reading, openId }: { reading: Reading<SessionSumma
           </li>
         ))}
         <li class="list-end muted">
-          {reading.error?.status ? <Problem>{reading.error.message}</Problem> : !reading.value && "Loading…"}
+          {reading.error?.status && reading.error.code !== "disposed" ? (
+            <Problem>{reading.error.message}</Problem>
+          ) : (
+            !reading.value && "Loading…"
+          )}
           {filter && sessions.length === 0 && "No session matches."}
           {sessions.length > shown && (
             <button type="button" onClick={() => setShown(shown + PAGE)}>

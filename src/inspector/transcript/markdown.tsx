@@ -5,7 +5,8 @@ import { useMemo } from "preact/hooks";
 import { LongText } from "../ui/long-text.tsx";
 
 /** Some inputs take a lexer more than linear time, so a longer text is shown as it was written. */
-const LONGEST = 50_000;
+const LONGEST = 32_000;
+const MOST_CELLS = 50_000;
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const ENTITIES: Record<string, string> = {
   amp: "&",
@@ -19,12 +20,19 @@ const ENTITIES: Record<string, string> = {
 export function Markdown({ text }: { text: string }) {
   return useMemo(() => {
     try {
-      if (text.length <= LONGEST) return <div class="prose">{all(Lexer.lex(text, { gfm: true }), 0)}</div>;
+      if (isAffordable(text)) return <div class="prose">{all(Lexer.lex(text, { gfm: true }), 0)}</div>;
     } catch {
       // Nested too deeply, and still worth reading.
     }
     return <LongText text={text} class="plain" />;
   }, [text]);
+}
+
+/** A table's short rows are filled up to its widest, so a few lines can stand for millions of cells. */
+function isAffordable(text: string): boolean {
+  if (text.length > LONGEST) return false;
+  const lines = text.split(/[\r\n]/);
+  return lines.every((line) => line.split("|").length * lines.length <= MOST_CELLS);
 }
 
 function all(tokens: Token[], depth: number): ComponentChildren[] {

@@ -59,14 +59,22 @@ export function Tool({ call, running, verdict }: ToolProps) {
 
 const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
-export function ToolDetail({ call: { content = [], input, output, paths = [] } }: { call: ToolCall }) {
-  const edits = content.some(({ type }) => type === "diff");
+/** A line for each field, without those that only repeat the title. */
+function inputText({ input, title, paths = [] }: ToolCall): string {
+  if (input === undefined || input === null) return paths.filter((path) => path !== title).join("\n");
+  if (typeof input !== "object" || Array.isArray(input)) return textOf(input);
+  return Object.entries(input)
+    .filter(([, value]) => value !== title)
+    .map(([field, value]) => `${field}: ${textOf(value)}`)
+    .join("\n");
+}
+
+export function ToolDetail({ call }: { call: ToolCall }) {
+  const { content = [], output } = call;
+  const input = content.some(({ type }) => type === "diff") ? "" : inputText(call);
   return (
     <>
-      {!edits && input !== undefined && <LongText text={textOf(input)} class="code muted" />}
-      {!edits && input === undefined && paths.length > 0 && (
-        <LongText text={paths.join("\n")} class="code muted" />
-      )}
+      {input && <LongText text={input} class="code muted" />}
       {content.map((item, index) =>
         item.type === "diff" ? (
           <Diff key={index} {...item} />

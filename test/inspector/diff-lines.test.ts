@@ -1,0 +1,40 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { diffLines } from "../../src/inspector/transcript/diff-lines.ts";
+
+const file = fc.array(fc.constantFrom("a", "b", "", " c", "+d", "-e", "@@ -1 +1 @@", "\\ f"), {
+  size: "medium",
+});
+const textOf = (lines) => lines.map((line) => `${line}\n`).join("");
+
+test("every line is shown with its true number, and the changes lead from the old file to the new", () => {
+  fc.assert(
+    fc.property(file, file, (before, after) => {
+      const lines = diffLines({ oldText: textOf(before), newText: textOf(after) });
+      for (const { kind, text, number } of lines) {
+        if (kind !== "gap") expect((kind === "removed" ? before : after)[number - 1]).toBe(text);
+      }
+      const without = (all, marked) =>
+        all.filter((_, index) => !lines.some(({ kind, number }) => kind === marked && number === index + 1));
+      expect(without(before, "removed")).toEqual(without(after, "added"));
+    }),
+    { seed: 6, numRuns: 200 },
+  );
+});
+
+test("a patch is read with or without its file header, whatever its counts say", () => {
+  const hunk = "@@ -10,99 +20,99 @@ function\n same\n-old\n+new\n\\ No newline at end of file\n";
+  for (const patch of [hunk, `--- a/x\n+++ b/x\n${hunk}`]) {
+    expect(diffLines({ patch })).toEqual([
+      { kind: "same", text: "same", number: 20 },
+      { kind: "removed", text: "old", number: 11 },
+      { kind: "added", text: "new", number: 21 },
+    ]);
+  }
+});
+
+test("files too unlike to compare are shown as one replacing the other", () => {
+  const lines = (word) => textOf(Array.from({ length: 2000 }, (_, index) => `${word} ${index}`));
+  const kinds = diffLines({ oldText: lines("old"), newText: lines("new") }).map(({ kind }) => kind);
+  expect(kinds).toEqual([...Array(2000).fill("removed"), ...Array(2000).fill("added")]);
+});
