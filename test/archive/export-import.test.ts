@@ -75,7 +75,7 @@ test.each(["acp", "codex"] as const)(
     const { itemId } = await session.inbox.add("held ".repeat(2000));
     await session.inbox.edit(itemId, "edited ".repeat(2000));
     // Past the first checkpoint, once.
-    for (let count = 0; count < (protocol === "acp" ? 40 : 0); count++)
+    for (let count = 0; count < (protocol === "acp" ? 64 : 0); count++)
       await session.setTitle(`title ${count}`);
     await session.close();
 
