@@ -1,0 +1,83 @@
+// Whole commands, from spawn to exit, with an agent that echoes.
+import { equal } from "node:assert/strict";
+import { interleave, type Trial, timed } from "../harness/measure.ts";
+import type { Row } from "../harness/report.ts";
+import type { Site, Sites } from "../harness/site.ts";
+import { acpxFor } from "../peers/acpx.ts";
+
+const ROUNDS = { rounds: 11 };
+
+export async function* command(sites: Sites): AsyncGenerator<Row> {
+  const site = sites.add();
+  const { acpx } = agentsOf(site);
+  await site.nats();
+  const [prompt, draining, peer] = await interleave(
+    ROUNDS,
+    echo((text) => site.reprise("run", "prompt", text)),
+    echo((text) => site.reprise("run", "draining", text)),
+    echo((text) => acpx("exec", text)),
+  );
+  yield* rowsOf("`run`, server up", { prompt, draining }, ["`acpx exec`", peer], 0.5);
+}
+
+export async function* cold(sites: Sites): AsyncGenerator<Row> {
+  const site = sites.add();
+  const { acpx } = agentsOf(site);
+  const runAndStop =
+    (agent: string): Trial =>
+    async (round) => {
+      const ms = await echo((text) => site.reprise("run", agent, text))(round);
+      equal(JSON.parse(await site.reprise("stop", "--json")).localServer, true);
+      return ms;
+    };
+  const [prompt, draining, peer] = await interleave(
+    ROUNDS,
+    runAndStop("prompt"),
+    runAndStop("draining"),
+    echo((text) => acpx("exec", text)),
+  );
+  yield* rowsOf("`run`, nothing running", { prompt, draining }, ["`acpx exec`", peer], 0.6);
+}
+
+export async function* followUp(sites: Sites): AsyncGenerator<Row> {
+  const site = sites.add();
+  const { acpx, agents } = agentsOf(site);
+  for (const name of ["prompt", "draining"]) await site.reprise("run", name, "-s", name, "--detach", "first");
+  await acpx("sessions", "new");
+  site.atEnd(() => acpx("sessions", "close"));
+  const launches = () => agents.map((agent) => agent.pids().length);
+  const trials = [
+    echo((text) => site.reprise("send", "prompt", text)),
+    echo((text) => site.reprise("send", "draining", text)),
+    echo((text) => acpx("prompt", text)),
+  ];
+  for (const trial of trials) await trial(0);
+  const warm = launches();
+  const [prompt, draining, peer] = await interleave({ rounds: 7, warmUp: 0 }, ...trials);
+  equal(`${launches()}`, `${warm}`, "An agent was started again, so its session was not warm.");
+  yield* rowsOf("`send` to a warm session", { prompt, draining }, ["`acpx prompt`", peer], 0.5);
+}
+
+/** One script under two entries: with no drain, and with the default for an agent that Reprise does not know. */
+function agentsOf(site: Site) {
+  const agents = [site.agent("prompt", {}), site.agent("draining", {}, { drain: undefined })];
+  return { agents, acpx: acpxFor(site, agents[0]) };
+}
+
+function echo(run: (prompt: string) => Promise<string>): Trial {
+  return (round) =>
+    timed(
+      () => run(`round ${round}`),
+      (output) => equal(output.trim(), `echo: round ${round}`),
+    );
+}
+
+function* rowsOf(
+  work: string,
+  { prompt, draining }: Record<string, number[]>,
+  baseline: Row["baseline"],
+  atMost: number,
+): Generator<Row> {
+  yield { work: `${work}, no drain`, unit: "ms", ours: prompt, baseline, target: { atMost } };
+  yield { work: `${work}, default drain`, unit: "ms", ours: draining, baseline, target: { atMost } };
+}

@@ -1,0 +1,75 @@
+// 10,000 stored sessions beside 1,000. Each has had one turn.
+import { equal } from "node:assert/strict";
+import { scriptedLauncher } from "reprise/testing";
+import { interleave, timed } from "../harness/measure.ts";
+import type { Row } from "../harness/report.ts";
+import type { Site, Sites } from "../harness/site.ts";
+import { answerTo } from "../harness/workloads.ts";
+
+const AT_ONCE = 25;
+const PER_HOST = 500;
+
+type Home = Awaited<ReturnType<typeof homeWith>>;
+
+export async function* manySessions(sites: Sites): AsyncGenerator<Row> {
+  const homes = [await homeWith(sites.add(), 10_000), await homeWith(sites.add(), 1000)];
+  for (const [work, trial] of [
+    ["`ls`", ls],
+    ["`serve`, until it lists them", serve],
+  ] as const) {
+    const [ours, fewer] = await interleave({ rounds: 5 }, ...homes.map((home) => () => trial(home)));
+    const baseline: Row["baseline"] = ["at 1,000", fewer];
+    for (const home of homes) equal(await home.logReads(), 0, `${work} read the records of a session.`);
+    yield { work: `${work}, at 10,000 sessions`, unit: "ms", ours, baseline, target: { atMost: 10 } };
+  }
+}
+
+/** The agents run in this process, which changes nothing in the sessions' records and saves 11,000 spawns. */
+async function homeWith(site: Site, count: number) {
+  site.agent("a", {});
+  const nats = await site.nats();
+  for (let made = 0; made < count; made += PER_HOST) {
+    const runtime = await site.runtime({ launcher: scriptedLauncher({}) });
+    const makeSome = async (): Promise<void> => {
+      for (let left = PER_HOST / AT_ONCE; left > 0; left--) {
+        const session = await runtime.start({ agent: "a", cwd: site.folder, lazy: true });
+        equal(await answerTo(session, "hello"), "echo: hello");
+        await session.close();
+      }
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, makeSome));
+    await runtime.dispose();
+  }
+
+  // A replay needs one of these requests. The server's watch on new records is the one consumer allowed.
+  let reads = 0;
+  nats.subscribe("$JS.API.STREAM.MSG.GET.REPRISE", { callback: () => reads++ });
+  nats.subscribe("$JS.API.CONSUMER.CREATE.REPRISE.>", {
+    callback(_, request) {
+      if (request.json().config.opt_start_seq <= count) reads++;
+    },
+  });
+  const logReads = () => nats.flush().then(() => reads);
+  await logReads();
+  return { site, count, logReads };
+}
+
+function ls({ site, count }: Home): Promise<number> {
+  return timed(
+    () => site.reprise("ls"),
+    (table) => equal(table.match(/ closed /g)?.length, count),
+  );
+}
+
+function serve({ site, count }: Home): Promise<number> {
+  return timed(
+    async () => {
+      const { get, stop } = await site.serve();
+      return { stop, states: await get("/runtime-states") };
+    },
+    async ({ stop, states }) => {
+      equal(states.sessions.length, count);
+      await stop();
+    },
+  );
+}
