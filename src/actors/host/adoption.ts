@@ -54,8 +54,9 @@ export class Adoption {
   }
 
   async #scan(): Promise<void> {
-    const { leases, presence, self } = this.#host;
+    const { leases, presence, placement, self } = this.#host;
     await this.#router.listen();
+    await placement.volunteer();
     const others = (await leases.list()).filter(({ address }) => !this.#host.local(address));
     const holders = new Map<string, Holder>();
     for (const { holder } of others) if (holder && holder.id !== self.id) holders.set(holder.id, holder);

@@ -14,6 +14,7 @@ import { tooNew } from "../loop/records.ts";
 import type { Services } from "../services.ts";
 import { erase } from "./erase.ts";
 import { Leases } from "./leases.ts";
+import { Placement } from "./placement.ts";
 import { type Holder, LEASE_MS, Presence } from "./presence.ts";
 import { Tenancy } from "./tenancy.ts";
 
@@ -34,6 +35,7 @@ export class Host {
   readonly self: Holder;
   readonly presence: Presence;
   readonly leases: Leases;
+  readonly placement: Placement;
   readonly #services: Services;
   readonly #options: HostOptions;
   readonly #slots: AgentSlots;
@@ -51,6 +53,7 @@ export class Host {
     this.self = { id: services.newId(), process: services.process.identity };
     this.presence = new Presence(services, this.self.id);
     this.leases = new Leases(services, this.self, this.presence, this.life);
+    this.placement = new Placement(services, this.self, this.life);
     // Every watcher and wait of a runtime listens to this one signal.
     setMaxListeners(0, this.life);
     this.#slots = new AgentSlots(services.limits.liveAgents, (wanted) => this.#evict(wanted));
@@ -106,8 +109,14 @@ export class Host {
     const { version, inherited } = lease;
     try {
       const from = await this.#load(address, creating);
+      const movable = address.kind === "session" && !creating;
+      const abler = movable ? await this.placement.ablerHost(from.state.context) : undefined;
+      if (abler && (await this.leases.passOn(address, version, abler))) return abler;
       // A host that was stopped meanwhile has read its successor's records, which no fence would show.
-      if (clock.now() - asked < LEASE_MS || (await this.leases.get(address))?.version === version) {
+      if (
+        (!abler && clock.now() - asked < LEASE_MS) ||
+        (await this.leases.get(address))?.version === version
+      ) {
         return this.#settle(this.#residentAt(address, from, inherited), version);
       }
     } catch (error) {

@@ -79,6 +79,11 @@ export class Leases {
     }
   }
 
+  /** Puts our lease in another host's name. False if it was no longer ours. */
+  async passOn(address: Address, version: number, holder: Holder): Promise<boolean> {
+    return (await this.#table.swap(leaseKey(address), version, { holder })) !== undefined;
+  }
+
   /** Does nothing to a lease that has passed to another host. Never rejects. */
   async release(address: Address, version: number, leave: "free" | "vacant"): Promise<void> {
     try {
