@@ -23,8 +23,8 @@ RUN ln -s /opt/reprise/dist/bin/reprise.js /usr/local/bin/reprise \
 USER node
 WORKDIR /workspace
 ENV REPRISE_HOME=/home/node/reprise REPRISE_NO_DOWNLOAD=1
-EXPOSE 7411
+EXPOSE 7377
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s \
-  CMD ["node", "--eval", "fetch('http://127.0.0.1:7411/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+  CMD ["node", "--eval", "fetch('http://127.0.0.1:7377/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
 ENTRYPOINT ["reprise"]
-CMD ["serve", "--host", "0.0.0.0", "--port", "7411"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,7 +1,7 @@
 # Three NATS nodes and two Reprise hosts. docs/cluster.md explains each part.
 #
 #   node deploy/make-env.mjs     writes .env with new secrets
-#   docker compose up --build    serves on 127.0.0.1:7411 and 127.0.0.1:7412
+#   docker compose up --build    serves on 127.0.0.1:7377 and 127.0.0.1:7378
 name: reprise
 
 x-nats: &nats
@@ -74,10 +74,10 @@ services:
     volumes: ["nats-3:/data"]
   host-1:
     <<: *host
-    ports: ["127.0.0.1:7411:7411"]
+    ports: ["127.0.0.1:7377:7377"]
   host-2:
     <<: *host
-    ports: ["127.0.0.1:7412:7411"]
+    ports: ["127.0.0.1:7378:7377"]
 
 configs:
   nats:

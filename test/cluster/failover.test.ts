@@ -1,8 +1,9 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { all } from "../support/world.ts";
+import { startChild } from "./children.ts";
 import {
   FAILOVER_SCRIPT,
   killLeaderMidTurn,
@@ -10,7 +11,8 @@ import {
   noAgentLeft,
   WHOLE_STREAM,
 } from "./failovers.ts";
-import { type NatsCluster, startCluster } from "./nats-cluster.ts";
+import { variablesFor } from "./hosts.ts";
+import { type NatsCluster, REPOSITORY, startCluster } from "./nats-cluster.ts";
 import { openSite } from "./site.ts";
 
 let folder: string;
@@ -40,6 +42,35 @@ describe("three nodes that run deploy/nats.conf", () => {
       const { jetstream, auth_required } = await node.settings();
       expect([jetstream.config.sync_always ?? false, auth_required]).toEqual([cluster.syncsAlways, true]);
     }
+  });
+
+  test("serve one session through two hosts that have only the files of the Docker image", async () => {
+    const image = join(folder, "image");
+    for (const file of ["package.json", "dist"])
+      cpSync(join(REPOSITORY, file), join(image, file), { recursive: true });
+    const env = {
+      ...variablesFor(cluster.servers),
+      REPRISE_HOME: join(image, "home"),
+      REPRISE_TOKEN: "token",
+    };
+    const serve = async () => {
+      const args = [join(image, "dist/bin/reprise.js"), "serve", "--port", "0"];
+      const host = startChild(process.execPath, args, { env, log: join(image, "hosts.log") });
+      onTestFinished(() => host.kill("SIGTERM"));
+      const [url] = await host.says(/http:\/\/[\d.]+:\d+/);
+      const headers = { authorization: "Bearer token", "content-type": "application/json" };
+      return async (path: string, body?: object) =>
+        (
+          await fetch(url + path, { headers, method: body ? "POST" : "GET", body: JSON.stringify(body) })
+        ).json();
+    };
+    const [one, two] = await Promise.all([serve(), serve()]);
+
+    const { sessionPath } = await one("/sessions", { agent: "demo", cwd: image });
+    await two(`/inbox/items?session=${sessionPath}`, { input: "hello", idempotencyKey: "k" });
+    await expect
+      .poll(() => one(`/inbox/receipt?session=${sessionPath}&key=k`))
+      .toMatchObject({ status: "completed" });
   });
 
   test.each([

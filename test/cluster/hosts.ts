@@ -12,15 +12,17 @@ export interface HostOptions extends Omit<RuntimeOptions, "nats"> {
 
 export type HostProcess = Awaited<ReturnType<typeof startHost>>;
 
-/** A host that adopts, as `reprise serve` does, and is told of NATS as in docker-compose.yml. */
+/** How docker-compose.yml tells a host of its cluster. */
+export const variablesFor = (servers: string[]) => ({
+  PATH: process.env.PATH,
+  REPRISE_NATS_URL: servers.join(","),
+  REPRISE_NATS_USER: LOGIN.user,
+  REPRISE_NATS_PASSWORD: LOGIN.password,
+});
+
+/** A host that adopts the sessions of dead ones, as `reprise serve` does. */
 export async function startHost({ servers, machine, log, ...options }: HostOptions) {
-  const env = {
-    PATH: process.env.PATH,
-    TEST_MACHINE: machine,
-    REPRISE_NATS_URL: servers.join(","),
-    REPRISE_NATS_USER: LOGIN.user,
-    REPRISE_NATS_PASSWORD: LOGIN.password,
-  };
+  const env = { ...variablesFor(servers), TEST_MACHINE: machine };
   const args = [
     join(REPOSITORY, "test/cluster/host-program.mjs"),
     JSON.stringify({ adopt: true, ...options }),
