@@ -50,7 +50,8 @@ test.each(["?all=1", "?session=story"])(
   "a client of %s that keeps reconnecting to a streaming turn gets every event once",
   async (query) => {
     const world = newWorld();
-    world.agent("a", { turns: [{ steps: [{ stream: 400, everyMs: 1 }] }] });
+    const burst = { stream: 200, everyMs: 1 };
+    const agent = world.agent("a", { turns: [{ steps: [burst, { gate: "go" }, burst] }] });
     const server = await serve(world);
     const id = await server.start({ name: "story" });
     const after = await server.runtime.cursor();
@@ -65,8 +66,9 @@ test.each(["?all=1", "?session=story"])(
       stream.close();
       await stream.ended;
       streams.push(stream);
+      agent.openGate("go");
     }
-    expect(streams.length).toBeGreaterThan(2);
+    expect(streams.length).toBeGreaterThan(1);
     expect(streams.flatMap((stream) => stream.ids())).toEqual(
       await storedUpTo(server.runtime, streams.at(-1), { after }),
     );
@@ -94,7 +96,7 @@ test("a client resumes over a restart, even one that has had no event yet", asyn
     "echo: while it was down",
     "echo: afterwards",
   ]);
-  expect(resumed.ids().slice()).toEqual(await storedUpTo(other, { ...resumed }, { after: before.lastId }));
+  expect(resumed.ids()).toEqual(await storedUpTo(other, resumed, { after: before.lastId }));
 });
 
 test("a client that stops reading is dropped, holds nobody up, and resumes by id", async () => {

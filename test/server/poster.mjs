@@ -19,7 +19,8 @@ async function attempt(key) {
 async function post(key) {
   for (let failures = 0; ; failures++) {
     const answer = await attempt(key).catch(() => undefined);
-    if (answer?.status === 202) return console.log(JSON.stringify({ key, failures, itemId: answer.body.itemId }));
+    if (answer?.status === 202)
+      return console.log(JSON.stringify({ key, failures, itemId: answer.body.itemId }));
     if (answer && answer.status !== 503) throw new Error(JSON.stringify(answer));
     await pause(50);
   }
