@@ -34,15 +34,19 @@ export interface Moment {
 export async function readMoment(handle: Handle, options: SnapshotOptions): Promise<Moment> {
   const { core, target } = ConversationHandle.settingOf(handle);
   const { address } = target;
-  const { snapshot, position } = await replay(core, address, options);
-  const past = options.revision !== undefined;
-  const [head, step, provider] = await Promise.all([
+  const { revision } = options;
+  const past = revision !== undefined;
+  const replayed = replay(core, address, options);
+  const [{ snapshot }, head, step, provider] = await Promise.all([
+    replayed,
     // A log that is damaged further on still has a past.
-    past ? readHead(core, address).catch(() => position) : position,
-    stepTo(core, address, position.revision),
-    providerAt(core, address, position, past),
+    past ? readHead(core, address).catch(() => undefined) : undefined,
+    past
+      ? stepTo(core, address, revision)
+      : replayed.then((now) => stepTo(core, address, now.position.revision)),
+    replayed.then(({ position }) => providerAt(core, address, position, past)),
   ]);
-  return { snapshot, head: head.revision, step, provider };
+  return { snapshot, head: Math.max(head?.revision ?? 0, snapshot.revision), step, provider };
 }
 
 async function stepTo({ log }: Core, address: Address, revision: number): Promise<Step> {
