@@ -15,7 +15,7 @@ const ACTIVITIES: Record<Activity, string> = {
   finishing: "Finishing",
 };
 const PAUSE_MS = 300;
-const LONGEST_SHOWN = 12;
+const LONGEST_SHOWN = 8;
 
 interface PanelProps {
   snapshot: Snapshot;
@@ -95,23 +95,21 @@ function TurnTimeline({ snapshot, turn, past, seek }: PanelProps & { turn: PastT
       </div>
       <h2>Longest stretches</h2>
       <ol class="stretches">
-        {spans
-          .filter((span) => longest.includes(span))
-          .map((span, index) => (
-            <li key={index}>
-              <button
-                type="button"
-                title={`Open revision ${span.revision}`}
-                onClick={() => seek(span.revision)}
-              >
-                <i class={`swatch ${span.activity}`} />
-                <span class="grow">
-                  {ACTIVITIES[span.activity]} <span class="muted">{span.title}</span>
-                </span>
-                <span class="figure">{duration(lengthOf(span))}</span>
-              </button>
-            </li>
-          ))}
+        {longest.map((span, index) => (
+          <li key={index}>
+            <button
+              type="button"
+              title={`Open revision ${span.revision}`}
+              onClick={() => seek(span.revision)}
+            >
+              <i class={`swatch ${span.activity}`} />
+              <span class="grow">
+                {ACTIVITIES[span.activity]} <span class="muted">{span.title}</span>
+              </span>
+              <span class="figure">{duration(lengthOf(span))}</span>
+            </button>
+          </li>
+        ))}
       </ol>
     </>
   );

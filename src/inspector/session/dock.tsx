@@ -26,7 +26,8 @@ export function Dock({ snapshot, past, problem, fork, goLive }: DockProps) {
     undefined,
   );
   const focus = (selector: string) => dock.current?.querySelector<HTMLElement>(selector)?.focus();
-  useKeys({ i: () => focus(".composer textarea"), a: () => focus(".request :is(input, footer button)") });
+  // The request and not its first button, or a stray "a" and a space would allow it.
+  useKeys({ i: () => focus(".composer textarea"), a: () => focus(".request") });
 
   async function send(input: string, steer: boolean) {
     const intent = steer ? "steer" : "followup";

@@ -34,7 +34,7 @@ export function Request({
   }
 
   return (
-    <form class="request" aria-label="Permission request" onSubmit={submit}>
+    <form class="request" aria-label="Permission request" tabIndex={-1} onSubmit={submit}>
       <header>
         <span class="attention">{questions.length > 0 ? "Question" : "Permission needed"}</span>
         {questions.length === 0 && <strong>{request.toolCall.title}</strong>}

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { signIn } from "../data/api.ts";
 import { type Connection, connect } from "../data/feed.ts";
 import { Notice } from "../ui/notice.tsx";
@@ -11,7 +11,7 @@ export function App() {
   // Each new object is a new attempt to connect.
   const [attempt, setAttempt] = useState(() => ({ token: takeToken() }));
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const takeNewToken = () => {
       const token = takeToken();
       if (token) setAttempt({ token });

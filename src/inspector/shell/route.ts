@@ -1,5 +1,5 @@
 // What is on show lives in the URL's fragment, which no request carries to the server.
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 export interface Route {
   session?: string;
@@ -44,7 +44,7 @@ export function takeToken(): string | undefined {
 /** Seeking replaces the history's entry, so that Back leaves the session rather than retracing a drag. */
 export function useRoute(): [Route, (revision: number | undefined) => void] {
   const [route, setRoute] = useState(currentRoute);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const follow = () => setRoute(currentRoute());
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);

@@ -1,10 +1,10 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 /** Single-key shortcuts. They rest while the user types or a dialog is open. */
 export function useKeys(keys: Record<string, (event: KeyboardEvent) => unknown>): void {
   const current = useRef(keys);
   current.current = keys;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
       // Alt with an arrow is the browser's, but many keyboards need Alt for a bracket.

@@ -136,8 +136,7 @@ test("answers permission requests, by pointer and by keyboard", async () => {
   await expect.poll(() => page.title()).toMatch(/^\(1\) /);
   await click("Deny");
   await textOf(request.locator(".added .text")).toBe("new");
-  await page.keyboard.press("a");
-  await page.keyboard.press("Enter");
+  for (const key of ["a", "Tab", "Enter"]) await page.keyboard.press(key);
 
   expect(await turn.result()).toMatchObject({ status: "completed", output: "deniedallowed" });
   await textOf(request).toBe("");
