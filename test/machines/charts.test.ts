@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { applyPatch, diffContext } from "../../src/actors/loop/patch.ts";
+import { statePath } from "../../src/machines/chart.ts";
 import { providerChart } from "../../src/machines/provider.ts";
 import { sessionChart } from "../../src/machines/session.ts";
 import { sideChart } from "../../src/machines/side.ts";
 import { conversationEvents, providerEvents, sequencesOf } from "./events.ts";
 
-const SEEDED = { seed: 5, numRuns: 120 };
+const SEEDED = { seed: 5, numRuns: 80 };
 const stored = (value) => JSON.parse(JSON.stringify(value));
 
 function frozen(value) {
@@ -20,7 +21,8 @@ function frozen(value) {
 function* walk(chart, events) {
   let state = chart.initial;
   const accepted = new Set();
-  for (const [index, given] of events.entries()) {
+  for (const [index, eventFor] of events.entries()) {
+    const given = eventFor(statePath(state.value));
     // A host lets no item in twice, and no command in before the creation.
     const early = state.value === "unborn" && !["create", "launch", "activated"].includes(given.type);
     if (early || accepted.has(given.item?.id)) continue;
@@ -97,6 +99,6 @@ describe.each(CONVERSATIONS)("the %s chart", (_, chart, events) => {
       }),
       { ...SEEDED, numRuns: SEEDED.numRuns * 3 },
     );
-    expect(prompts).toBeGreaterThan(30);
+    expect(prompts).toBeGreaterThan(60);
   });
 });

@@ -135,23 +135,42 @@ export const providerEvents = {
   "timer.step": {},
 };
 
-/** These carry a conversation forward. Chosen evenly among the rest, they would seldom get it as far as a turn. */
-const ONWARD = [
-  "create",
-  "inbox.add",
-  "agent.ready",
-  "open.done",
-  "setting.done",
-  "launch",
-  "slot.granted",
-  "spawn.done",
-  "handshake.done",
-];
+/** For the last word of a state, the event that carries it forward. */
+const ONWARD = {
+  stopped: "inbox.add",
+  closed: "inbox.add",
+  interrupted: "inbox.resume",
+  launching: "agent.ready",
+  opening: "open.done",
+  settling: "timer.step",
+  configuring: "setting.done",
+  reconfiguring: "setting.done",
+  ready: "inbox.add",
+  prompting: "inbox.add",
+  draining: "timer.step",
+  exiting: "agent.exited",
+  killing: "agent.exited",
+  recovering: "agent.exited",
+  waitingForSlot: "slot.granted",
+  spawning: "spawn.done",
+  handshaking: "handshake.done",
+};
 
+/**
+ * Sequences of functions from a state to an event. Half of the events are any at all, and half carry the
+ * state forward: by chance alone, a conversation would seldom get as far as a turn.
+ */
 export function sequencesOf(events: Record<string, object>) {
-  const each = Object.entries(events).map(([type, fields]) => ({
-    arbitrary: fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true }),
-    weight: ONWARD.includes(type) ? 6 : 1,
-  }));
-  return fc.array(fc.oneof(...each), { maxLength: 120, size: "max" });
+  const each = Object.entries(events).map(([type, fields]) =>
+    fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true }),
+  );
+  const moves = fc.array(fc.tuple(fc.boolean(), fc.oneof(...each)), { maxLength: 60, size: "max" });
+  return fc.tuple(fc.tuple(...each), moves).map(([samples, chosen]) =>
+    chosen.map(([onward, any], index) => (state: string) => {
+      const first = "create" in events ? "create" : "launch";
+      const type = state === "unborn" ? first : ONWARD[state.split(".").at(-1)];
+      const event = (onward && samples.find((sample) => sample.type === type)) || any;
+      return event.item && onward ? { ...event, item: { ...event.item, id: `item${index % 6}` } } : event;
+    }),
+  );
 }
