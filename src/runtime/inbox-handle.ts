@@ -43,7 +43,8 @@ export function inboxHandle(setting: TurnSetting, approve: ApprovalPolicy | unde
     async edit(itemId, text, options = {}) {
       const prompt = await storePrompt(core, address, bodyOf(core, text, options));
       await change({ type: "inbox.edit", itemId: String(itemId), prompt }).catch(async (error) => {
-        if (!hasCode(error, "log-unavailable")) await discardPrompt(core.log, address, prompt);
+        // Any other error may come from a second delivery, when the first was stored and refers to the blob.
+        if (hasCode(error, "session-not-found")) await discardPrompt(core.log, address, prompt);
         throw error;
       });
     },

@@ -147,3 +147,20 @@ test("a reader whose session is deleted under it is not told of damage", async (
   await expect(settle(runtime.snapshot(session.id))).rejects.toMatchObject({ code: "session-not-found" });
   expect(world.ledger.lives.every(({ purged }) => purged)).toBe(true);
 });
+
+test("an edit that was stored keeps its blob, though its second delivery is refused", async () => {
+  const { world, host, pause, settle, lifeOf } = calmWorld({ logTimeoutMs: 20_000 });
+  const [owner, editor, other] = [host(), host(), host()];
+  const session = await settle(owner.runtime.start(LAZY));
+  await settle(session.inbox.pause());
+  const { itemId } = await settle(session.inbox.add("#1 echo"));
+  const long = `${" ".repeat(5000)}#2 fail`;
+  const edited = (await settle(editor.runtime.get(session.id))).inbox.edit(itemId, long);
+  edited.catch(() => {});
+  await world.run(1000, () => lifeOf(session.id).transitions.at(-1).event.type === "inbox.edit");
+  owner.process.crash("crash before ack");
+  pause(editor, 6000);
+  await settle((await settle(other.runtime.get(session.id))).inbox.resume());
+  await expect(settle(edited)).rejects.toMatchObject({ code: "item-not-found" });
+  expect((await settle(other.runtime.snapshot(session.id))).turns[0].prompt).toBe(long);
+});
