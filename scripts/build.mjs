@@ -1,9 +1,10 @@
 // Builds dist/: the library with its dependencies left external, and the programs of src/bin with
 // theirs bundled, because resolving hundreds of small files would dominate a command's run time.
-import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildInspector } from "./build-inspector.mjs";
+import { writeNotices } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const common = {
@@ -18,13 +19,11 @@ const common = {
 const programs = readdirSync(`${root}src/bin`).filter((file) => file.endsWith(".ts"));
 
 rmSync(`${root}dist`, { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   buildInspector(root),
   build({
     ...common,
-    entryPoints: ["src/index.ts", "src/server.ts", "src/testing.ts"].filter((file) =>
-      existsSync(root + file),
-    ),
+    entryPoints: ["src/index.ts", "src/server.ts", "src/testing.ts"],
     packages: "external",
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
@@ -33,6 +32,7 @@ await Promise.all([
     ...common,
     entryPoints: programs.map((file) => `src/bin/${file}`),
     mainFields: ["module", "main"],
+    metafile: true,
     outdir: "dist/bin",
     chunkNames: "chunks/[name]-[hash]",
     // Bundled CommonJS dependencies call require().
@@ -41,4 +41,5 @@ await Promise.all([
     },
   }),
 ]);
+writeNotices(root, builds);
 for (const file of programs) chmodSync(`${root}dist/bin/${file.replace(/\.ts$/, ".js")}`, 0o755);

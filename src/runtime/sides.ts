@@ -1,4 +1,5 @@
 // Opening a side. Each has an agent process of its own, so nothing that befalls it can reach the parent.
+import { createHash } from "node:crypto";
 import { historyOf, notFound, sideAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
 import { Adoption } from "../actors/host/adoption.ts";
@@ -55,8 +56,8 @@ export class Sides {
   }
 
   async open(parent: Address, options: SideOptions): Promise<OpenSide> {
-    const { router, newId } = this.#core;
-    const address = sideAddress(optional(options.id, idOf) ?? newId());
+    const { router } = this.#core;
+    const address = sideAddress(this.#idFor(parent, options));
     const preparing = this.#prepare(parent, address, options);
     this.#preparing.set(address.id, preparing);
     const request = await preparing.finally(() => this.#preparing.delete(address.id));
@@ -86,6 +87,13 @@ export class Sides {
         .then(() => this.#core.router.ownerOf(address, true))
         .then(() => this.#core.router.send(address, { type: "wake" }));
     return this.#describe(parent, address);
+  }
+
+  /** A repeated request must come to the same side, even if it names none. */
+  #idFor(parent: Address, { id, requestId }: SideOptions): string {
+    if (id !== undefined) return idOf(id);
+    if (requestId === undefined) return this.#core.newId();
+    return createHash("sha256").update(`${parent.id}.${requestId}`).digest("hex").slice(0, 26);
   }
 
   async #describe(parent: Address, address: Address): Promise<OpenSide> {

@@ -9,7 +9,7 @@ const DRAIN_MS = 5000;
 export class Traffic {
   readonly #closing = new AbortController();
   readonly #underWay = new Set<Promise<void>>();
-  readonly closing = this.#closing.signal;
+  readonly closing: AbortSignal = this.#closing.signal;
 
   constructor() {
     setMaxListeners(0, this.closing);

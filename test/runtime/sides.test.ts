@@ -137,6 +137,14 @@ test("the same request gives the same side, from any host, and another request f
   });
 });
 
+test("a request id alone gives the same side too", async () => {
+  const { parent } = await parentOf();
+  const [one, same, other] = await Promise.all(
+    ["r", "r", "s"].map((requestId) => parent.side({ requestId })),
+  );
+  expect([same.id === one.id, other.id === one.id]).toEqual([true, false]);
+});
+
 test("a close during creation waits for it, and the side never becomes ready", async () => {
   const { agent, parent } = await parentOf({ methods: { fork: { before: [{ gate: "forked" }] } } });
   const opening = parent.side({ id: "why" }).catch((error) => error);

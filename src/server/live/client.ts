@@ -12,7 +12,7 @@ export class Client {
   readonly interest: Interest;
   readonly body: ReadableStream<Uint8Array>;
   readonly #life = new AbortController();
-  readonly ended = this.#life.signal;
+  readonly ended: AbortSignal = this.#life.signal;
   /** While true, stored events come from a watch of its own, and not from the shared one. */
   catchingUp = false;
   /** It has had everything up to here, which the shared watch may have yet to reach. */
