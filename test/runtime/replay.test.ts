@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { openJetStreamLog } from "../../src/log/jetstream/open.ts";
+import { cliIn } from "../support/cli.ts";
 import { all, worlds } from "../support/world.ts";
 
 const newWorld = worlds();
@@ -21,7 +22,7 @@ async function sessionOfTurns(count) {
   return { world, agent, runtime, session };
 }
 
-test("the snapshot at each revision is the one that was live just after it", async () => {
+test("the snapshot at each revision, from the library and from reprise replay, is the one that was live just after it", async () => {
   const world = newWorld();
   const agent = world.agent("a", { turns: [{ steps: WORK }] });
   const runtime = await world.runtime();
@@ -62,6 +63,7 @@ test("the snapshot at each revision is the one that was live just after it", asy
   await watching;
   const [cursor, launches] = [await runtime.cursor(), agent.pids().length];
 
+  const cli = cliIn(world);
   const { revision: head } = await session.snapshot();
   expect([...seen.keys()]).toEqual(Array.from({ length: head }, (_, index) => index + 1));
   for (const [revision, expected] of seen) {
@@ -76,6 +78,7 @@ test("the snapshot at each revision is the one that was live just after it", asy
       statuses,
       requests: requests.map(({ requestId }) => requestId),
     }).toEqual(expected);
+    expect(await cli.json("replay", session.id, "--at", `${revision}`)).toEqual(snapshot);
     if (live.has(revision)) expect(snapshot).toEqual(live.get(revision));
   }
   expect(live.size).toBe(6);
