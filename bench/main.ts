@@ -9,6 +9,7 @@ import { latency } from "./rows/latency.ts";
 import { longSession } from "./rows/long-session.ts";
 import { manySessions } from "./rows/many-sessions.ts";
 import { memoryOfOutput, memoryOfSessions, memoryOfTurns } from "./rows/memory.ts";
+import { sse } from "./rows/sse.ts";
 import { storage } from "./rows/storage.ts";
 import { stream, streamCli, streamSdk } from "./rows/streaming.ts";
 import { transitions, turns } from "./rows/throughput.ts";
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, (sites: Sites) => AsyncIterable<Row>> = {
   "long-session": longSession,
   "many-sessions": manySessions,
   inspector,
+  sse,
   "memory-sessions": memoryOfSessions,
   "memory-turns": memoryOfTurns,
   "memory-output": memoryOfOutput,

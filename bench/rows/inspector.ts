@@ -1,5 +1,7 @@
 // Opening and scrubbing a session of 10,000 revisions beside one of 100, against `reprise serve`.
 import { equal } from "node:assert/strict";
+import type { Browser } from "playwright-core";
+import { launchChromium } from "../../test/inspector/browser/chromium.ts";
 import { interleave, timed } from "../harness/measure.ts";
 import type { Row } from "../harness/report.ts";
 import type { Site, Sites } from "../harness/site.ts";
@@ -20,6 +22,10 @@ export async function* inspector(sites: Sites): AsyncGenerator<Row> {
     return { work, unit: "ms", ours, baseline: ["100 revisions", short], target: { atMost: 3 } };
   };
   yield await compare("over HTTP", 9, overHttp);
+
+  const browser = await launchChromium();
+  sessions[0].site.atEnd(() => browser.close());
+  yield await compare("in Chromium", 5, (session, seeks) => inPage(browser, session, seeks));
 }
 
 async function served(site: Site, revisions: number) {
@@ -49,4 +55,20 @@ function overHttp({ get, id, head }: Served, seeks: number[]): Promise<number> {
       await get(`/inspector/sessions/${id}/timeline?revision=${turn.revision}`);
     }
   });
+}
+
+/** From the address to the first transcript, then from each move of the slider to its revision on the page. */
+async function inPage(browser: Browser, { site, url, id, head }: Served, seeks: number[]): Promise<number> {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const shown = (revision: number) =>
+    page.waitForFunction((wanted) => !!document.querySelector(`[data-revision="${wanted}"]`), revision);
+  const scrub = async (): Promise<void> => {
+    await page.goto(`${url}/#token=${site.token}&session=${id}`);
+    await shown(head);
+    for (const revision of seeks) {
+      await page.getByRole("slider", { name: "Revision" }).fill(`${revision}`);
+      await shown(revision);
+    }
+  };
+  return timed(scrub, () => page.close());
 }

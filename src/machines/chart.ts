@@ -1,6 +1,7 @@
 // The only contact between the charts and the rest: a pure step from plain data to plain data.
 import {
   type ActionFunction,
+  type ActorLogic,
   type AnyMachineSnapshot,
   type AnyStateMachine,
   enqueueActions,
@@ -98,27 +99,32 @@ export function defineChart<Context extends BaseContext, Event extends BaseEvent
   machine: AnyStateMachine,
   { version, phase }: Pick<Chart<Context, Event, Effect>, "version" | "phase">,
 ): Chart<Context, Event, Effect> {
-  // Resolving a state costs as much as a step, so the snapshot behind each result is remembered.
-  const snapshots = new WeakMap<ChartState<Context>, AnyMachineSnapshot>();
+  // Resolving a state costs as much as a step, so each result keeps its snapshot, hidden from copies.
+  const behind = Symbol("snapshot");
   const plain = (snapshot: AnyMachineSnapshot): ChartState<Context> => {
     const state = { value: snapshot.value as StateValue, context: snapshot.context as Context };
-    snapshots.set(state, snapshot);
-    return state;
+    return Object.defineProperty(state, behind, { value: snapshot });
+  };
+  const [initial] = initialTransition(machine);
+  // `transition` begins by computing the initial state of its logic, every time. This logic knows it already.
+  const logic: ActorLogic<AnyMachineSnapshot, BaseEvent> = {
+    transition: (snapshot, event, scope) => machine.transition(snapshot, event, scope),
+    getInitialSnapshot: () => initial,
+    getPersistedSnapshot: (snapshot) => snapshot,
   };
   return {
     version,
     machine,
     phase,
-    initial: plain(initialTransition(machine)[0]),
-    step(state, event) {
-      const before = snapshots.get(state) ?? machine.resolveState(state);
-      const [after, actions] = transition(machine, before, event);
+    initial: { value: initial.value as StateValue, context: withKnownShape(initial.context as Context) },
+    step(state: ChartState<Context> & { [behind]?: AnyMachineSnapshot }, event) {
+      const before = state[behind] ?? machine.resolveState(state);
+      const [after, actions] = transition(logic, before, event);
       if (after.status === "error") throw after.error;
       if (after === before && actions.length === 0) return { outcome: "ignored" };
       const effects: Effect[] = [];
       const announced: Announcement[] = [];
-      for (const action of actions) {
-        const decision = action.params as Decision<Context, Effect>;
+      for (const { params: decision } of actions as { params: Decision<Context, Effect> }[]) {
         if (decision.refuse) return { outcome: "refused", error: decision.refuse };
         for (const effect of decision.effects ?? []) effects.push(effect);
         for (const announcement of decision.announce ?? []) announced.push(announcement);
@@ -128,15 +134,23 @@ export function defineChart<Context extends BaseContext, Event extends BaseEvent
   };
 }
 
+/**
+ * The same fields. XState copies a context key by key, and V8 turns a copy of this many keys into a
+ * hash table, which is ten times slower, unless a living object was once defined in that order.
+ */
+function withKnownShape<Context>(context: Context): Context {
+  return Object.defineProperties({}, Object.getOwnPropertyDescriptors(context)) as Context;
+}
+
 /** Whether the state, or one of its children, is at a dotted path such as `turn.cancelling`. */
 export function isIn(value: StateValue, path: string): boolean {
   const full = statePath(value);
-  return full === path || full.startsWith(`${path}.`);
+  return full.startsWith(path) && (full.length === path.length || full[path.length] === ".");
 }
 
 export function statePath(value: StateValue): string {
   if (typeof value === "string") return value;
-  return Object.entries(value)
-    .map(([parent, child]) => `${parent}.${statePath(child)}`)
-    .join();
+  let paths = "";
+  for (const parent in value) paths += `${paths && ","}${parent}.${statePath(value[parent] as StateValue)}`;
+  return paths;
 }

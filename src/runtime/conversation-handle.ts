@@ -106,5 +106,5 @@ export async function command<Asked extends Command>(
   asked: Asked,
 ): Promise<Reply<Asked>> {
   await inOrder(async () => {});
-  return core.router.send(target.address, { ...asked, incarnation: target.incarnation });
+  return core.router.send(target.address, { incarnation: target.incarnation, ...asked });
 }

@@ -189,7 +189,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     const { seq } = outcome;
     this.#opening = [];
     this.#lastAppendAt = time.now;
-    this.#position = { ...next, seq, epoch, count: before.count + 1 };
+    this.#position = Object.assign(next, { seq, epoch, count: before.count + 1 });
     this.#timers.match(next.state.context.timers);
     this.#reply(batch);
     this.#behaviour.committed?.({ seq, epoch, records }, before);
@@ -214,7 +214,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     this.#inFlight = [];
     for (const { sender, reply } of replies) {
       if ("error" in reply) sender.reject(errorFrom(reply.error));
-      else sender.resolve({ ...reply, seq: this.#position.seq });
+      else sender.resolve({ seq: this.#position.seq, ...reply });
     }
   }
 

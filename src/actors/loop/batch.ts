@@ -30,7 +30,7 @@ export function buildBatch<Context extends BaseContext, Event extends BaseEvent,
   const { records, next } = batch;
 
   const take = (event: Event, cause: TransitionRecord["cause"]): Step<Context, Effect> => {
-    const step = chart.step(next.state, { ...event, at: now });
+    const step = chart.step(next.state, Object.assign({}, event, { at: now }));
     if (step.outcome !== "taken") return step;
     const { effects, announced } = step;
     const { changed, spliced } = diffContext(next.state.context, step.next.context);
