@@ -6,17 +6,16 @@ import { hasCode } from "../shared/errors.ts";
 import type { ApprovalPolicy } from "../shared/session.ts";
 import type { Inbox } from "./api/handles.ts";
 import { wholeNumber } from "./arguments.ts";
-import { command } from "./conversation-handle.ts";
+import { type Binding, command } from "./binding.ts";
 import { trueHead } from "./reading/liveness.ts";
 import { readHead, replay } from "./reading/snapshot.ts";
 import { bodyOf, receiptOf, submissionOf, submit } from "./turns/submission.ts";
-import type { TurnSetting } from "./turns/turn-handle.ts";
 
-export function inboxHandle(setting: TurnSetting, approve: ApprovalPolicy | undefined): Inbox {
-  const { core, target, inOrder } = setting;
+export function inboxHandle(binding: Binding, approve: ApprovalPolicy | undefined): Inbox {
+  const { core, target, inOrder } = binding;
   const { address } = target;
   const change = async (asked: Parameters<typeof command>[1]): Promise<void> =>
-    void (await command(setting, asked));
+    void (await command(binding, asked));
   return {
     async add(text, options = {}) {
       const submission = submissionOf(core, text, { ...options, approve: options.approve ?? approve });

@@ -4,13 +4,13 @@ import type { ApprovalPolicy, SideCapabilities } from "../shared/session.ts";
 import type { Inbox, Session, Side } from "./api/handles.ts";
 import type { ForkOptions, SettingOptions, SideOptions } from "./api/options.ts";
 import { label, must, settingsOf } from "./arguments.ts";
-import { ConversationHandle, command, SideHandle, settingFor } from "./conversation-handle.ts";
+import { type Binding, bind, command } from "./binding.ts";
+import { ConversationHandle, SideHandle } from "./conversation-handle.ts";
 import type { Core } from "./core.ts";
 import { forkSession } from "./forking.ts";
 import { inboxHandle } from "./inbox-handle.ts";
 import type { Sides } from "./sides.ts";
 import type { Followers } from "./turns/follower.ts";
-import type { TurnSetting } from "./turns/turn-handle.ts";
 
 export interface HandleParts {
   core: Core;
@@ -22,23 +22,23 @@ export class SessionHandle extends ConversationHandle implements Session {
   readonly scope = "session";
   readonly inbox: Inbox;
   readonly #parts: HandleParts;
-  readonly #setting: TurnSetting;
+  readonly #binding: Binding;
 
   /** `approve` is what this caller asked for, which a continued session may not have as its own. */
   constructor(parts: HandleParts, id: string, approve?: ApprovalPolicy) {
-    const setting = settingFor(parts.core, parts.followers, { address: sessionAddress(id) });
-    super(setting, approve);
+    const binding = bind(parts.core, parts.followers, { address: sessionAddress(id) });
+    super(binding, approve);
     this.#parts = parts;
-    this.#setting = setting;
-    this.inbox = inboxHandle(setting, approve);
+    this.#binding = binding;
+    this.inbox = inboxHandle(binding, approve);
   }
 
   async configure(options: SettingOptions): Promise<{ applied: boolean }> {
-    return command(this.#setting, { type: "configure", settings: settingsOf(options), start: false });
+    return command(this.#binding, { type: "configure", settings: settingsOf(options), start: false });
   }
 
   async setTitle(title: string | null): Promise<void> {
-    await command(this.#setting, {
+    await command(this.#binding, {
       type: "describe",
       title: title === null ? null : label(title, "A title"),
     });
@@ -46,7 +46,7 @@ export class SessionHandle extends ConversationHandle implements Session {
 
   async setVisible(visible: boolean): Promise<void> {
     must(typeof visible === "boolean", "visible must be true or false.");
-    await command(this.#setting, { type: "describe", visible });
+    await command(this.#binding, { type: "describe", visible });
   }
 
   async side(options: SideOptions = {}): Promise<Side> {
@@ -72,7 +72,7 @@ export class SessionHandle extends ConversationHandle implements Session {
 
   async delete({ force = false }: { force?: boolean } = {}): Promise<{ providerSessionKept: boolean }> {
     try {
-      if (!force) return await command(this.#setting, { type: "delete" });
+      if (!force) return await command(this.#binding, { type: "delete" });
     } catch (error) {
       // On a full store nothing can be appended, and deleting is how room is made.
       if (!hasCode(error, "log-unavailable")) throw error;

@@ -32,7 +32,7 @@ export interface Moment {
 }
 
 export async function readMoment(handle: Handle, options: SnapshotOptions): Promise<Moment> {
-  const { core, target } = ConversationHandle.settingOf(handle);
+  const { core, target } = ConversationHandle.bindingOf(handle);
   const { address } = target;
   const { revision } = options;
   const past = revision !== undefined;

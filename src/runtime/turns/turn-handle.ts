@@ -6,7 +6,7 @@ import type { TurnEnd, TurnStatus } from "../../shared/session.ts";
 import type { RequestAnswer, Turn } from "../api/handles.ts";
 import type { PromptOptions } from "../api/options.ts";
 import type { Receipt, TurnResult } from "../api/views.ts";
-import { answerOf } from "../arguments.ts";
+import { type Binding, sendAnswer } from "../binding.ts";
 import type { Core } from "../core.ts";
 import { parseCursor } from "../reading/cursor.ts";
 import { untilAborted, watchEvents } from "../reading/watch.ts";
@@ -21,14 +21,6 @@ const DROPPED_AS: Partial<Record<ErrorInfo["code"], TurnStatus>> = {
   timeout: "timeout",
   interrupted: "interrupted",
 };
-
-export interface TurnSetting {
-  core: Core;
-  followers: Followers;
-  target: Target;
-  /** Runs submissions one after another, so that prompts are accepted in the order of the calls. */
-  inOrder<T>(work: () => Promise<T>): Promise<T>;
-}
 
 export class TurnHandle implements Turn {
   readonly #core: Core;
@@ -47,7 +39,7 @@ export class TurnHandle implements Turn {
   #iterated = false;
   #wake = (): void => {};
 
-  constructor({ core, followers, target, inOrder }: TurnSetting, text: string, options: PromptOptions) {
+  constructor({ core, followers, target, inOrder }: Binding, text: string, options: PromptOptions) {
     this.#core = core;
     this.#target = target;
     this.#collect = options.collect !== false;
@@ -80,14 +72,8 @@ export class TurnHandle implements Turn {
     await this.#stop({ force });
   }
 
-  async answer(requestId: string, answer: RequestAnswer): Promise<void> {
-    const { address, incarnation } = this.#target;
-    await this.#core.router.send(address, {
-      type: "answer",
-      incarnation,
-      requestId: String(requestId),
-      answer: answerOf(answer),
-    });
+  answer(requestId: string, answer: RequestAnswer): Promise<void> {
+    return sendAnswer(this.#core, this.#target, requestId, answer);
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<SessionEvent> {

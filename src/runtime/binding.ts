@@ -1,0 +1,50 @@
+// What ties a handle to its conversation, and how the handle's commands get there.
+import type { Reply } from "../actors/conversation/operations.ts";
+import type { Command } from "../machines/conversation/events.ts";
+import type { RequestAnswer } from "./api/handles.ts";
+import { answerOf } from "./arguments.ts";
+import type { Core } from "./core.ts";
+import type { Followers } from "./turns/follower.ts";
+import type { Target } from "./turns/submission.ts";
+
+export interface Binding {
+  core: Core;
+  followers: Followers;
+  target: Target;
+  /** Runs submissions one after another, so that prompts are accepted in the order of the calls. */
+  inOrder<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export function bind(core: Core, followers: Followers, target: Target): Binding {
+  let last: Promise<unknown> = Promise.resolve();
+  const inOrder = <T>(work: () => Promise<T>): Promise<T> => {
+    const done = last.then(work);
+    last = done.catch(() => {});
+    return done;
+  };
+  return { core, followers, target, inOrder };
+}
+
+/** Sends a command behind the prompts that this handle has submitted, so that `prompt(); cancel()` means what it says. */
+export async function command<Asked extends Command>(
+  { core, target, inOrder }: Binding,
+  asked: Asked,
+): Promise<Reply<Asked>> {
+  await inOrder(async () => {});
+  return core.router.send(target.address, { incarnation: target.incarnation, ...asked });
+}
+
+/** It does not wait for prompts that are on their way: the request comes from a turn that runs already. */
+export async function sendAnswer(
+  core: Core,
+  { address, incarnation }: Target,
+  requestId: string,
+  answer: RequestAnswer,
+): Promise<void> {
+  await core.router.send(address, {
+    type: "answer",
+    incarnation,
+    requestId: String(requestId),
+    answer: answerOf(answer),
+  });
+}
