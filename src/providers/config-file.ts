@@ -31,8 +31,6 @@ import { isVersion } from "./min-version.ts";
 import { compact, fieldsOf } from "./rpc/fields.ts";
 import { readTextFile } from "./text-file.ts";
 
-export { decodeText, readTextFile } from "./text-file.ts";
-
 export interface HomeConfig {
   agents: Record<string, AgentConfig>;
   limits?: Partial<Limits>;

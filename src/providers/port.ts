@@ -11,11 +11,11 @@ export interface Providers {
   check(agent: string, cwd: string): Promise<void>;
   start(request: StartRequest, listener: ProviderListener): Promise<Provider>;
   /** Kills what a dead host's provider left on this machine. Touches no other process. */
-  reap(providerId: string, identity: ProcessIdentity | undefined): Promise<void>;
+  reap(launchId: string, identity: ProcessIdentity | undefined): Promise<void>;
 }
 
 export interface StartRequest {
-  providerId: string;
+  launchId: string;
   agent: string;
   cwd: string;
 }
@@ -95,6 +95,4 @@ export interface Opened {
   replays: boolean;
   /** The request's `boundary` has reached the model; otherwise it goes with the first prompt. */
   boundaryDelivered: boolean;
-  /** The request's `readOnly` is enforced by the agent itself, whatever mode is set later. */
-  readOnlyEnforced?: boolean;
 }

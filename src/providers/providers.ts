@@ -12,8 +12,6 @@ import { compact } from "./rpc/fields.ts";
 import type { AdapterOptions } from "./rpc/rpc-provider.ts";
 import type { Launcher } from "./transport.ts";
 
-export type { AgentConfig };
-
 export interface AgentListing {
   name: string;
   protocol: "acp" | "codex";
@@ -56,17 +54,17 @@ export function createProviders(
       await launching(agent, async () => launcher.check?.({ ...programOf(agent), cwd }));
     },
 
-    async start({ providerId, agent: name, cwd }, listener) {
+    async start({ launchId, agent: name, cwd }, listener) {
       const agent = findAgent(name, agents);
       const env = { ...homeFor(agent, options.home), ...agent.env };
       const transport = await launching(agent, () =>
-        launcher.launch({ id: providerId, ...programOf(agent), env, cwd }),
+        launcher.launch({ id: launchId, ...programOf(agent), env, cwd }),
       );
       return new ADAPTERS[agent.protocol]({ agent, transport, listener, limits, client: CLIENT });
     },
 
-    async reap(providerId, identity) {
-      await launcher.reap?.(providerId, identity);
+    async reap(launchId, identity) {
+      await launcher.reap?.(launchId, identity);
     },
 
     list: () => Promise.all(agentNames(agents).map((name) => listing(findAgent(name, agents), launcher))),

@@ -167,7 +167,7 @@ it("a side is an ephemeral fork with a boundary, and no mode makes it writable",
   await side.provider.closeSession();
 
   const calls = side.agent.received().slice(-4);
-  expect(side.session).toMatchObject({ boundaryDelivered: true, readOnlyEnforced: true });
+  expect(side.session).toMatchObject({ boundaryDelivered: true });
   expect(calls).toMatchObject([
     {
       method: "thread/fork",

@@ -2,13 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import {
-  decodeText,
-  readHomeConfig,
-  readMcpConfig,
-  readTextFile,
-  validateAgents,
-} from "../../src/providers/config-file.ts";
+import { readHomeConfig, readMcpConfig, validateAgents } from "../../src/providers/config-file.ts";
+import { decodeText, readTextFile } from "../../src/providers/text-file.ts";
 import { tempFolder } from "./harness.ts";
 
 const ENCODINGS = {

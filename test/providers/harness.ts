@@ -24,13 +24,13 @@ export function isRunning(pid) {
 }
 
 /** Starts an agent and records all that the port reports. */
-export async function start(providers, agent = "agent", cwd = "/work") {
+export async function start(providers, agent = "agent", cwd = "/project") {
   const heard = { outputs: [], replayed: [], usage: [], modes: [], asks: [], withdrawn: [], diagnostics: [] };
   let onExit = (_ending) => {};
   const exited = new Promise((resolve) => (onExit = resolve));
-  const providerId = randomUUID();
+  const launchId = randomUUID();
   const provider = await providers.start(
-    { providerId, agent, cwd },
+    { launchId, agent, cwd },
     {
       output: (output, replayed) => (replayed ? heard.replayed : heard.outputs).push(output),
       usage: (usage) => heard.usage.push(usage),
@@ -48,7 +48,7 @@ export async function start(providers, agent = "agent", cwd = "/work") {
   const ofType = (type) => heard.outputs.filter((output) => output.type === type);
   return {
     provider,
-    providerId,
+    launchId,
     exited,
     ...heard,
     ofType,

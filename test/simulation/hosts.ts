@@ -50,7 +50,7 @@ export function startHost(world: World, kind: HostKind, machine: number, direct?
     idleMs: scenario.idleMs,
     adopt: kind === "adopting",
     listAgents: () => providers.list(),
-    resolveFolder: () => "/work",
+    resolveFolder: () => "/project",
     toBackground: kind === "transient" ? (_, address) => toBackground(world, host, address) : undefined,
     close: () => log.close(),
   });

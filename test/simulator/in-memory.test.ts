@@ -9,7 +9,13 @@ const WORDS = {
 /** The least client that can drive either protocol. */
 async function connect(launcher, protocol) {
   const id = `launch-${launcher.launches().length + 1}`;
-  const transport = await launcher.launch({ id, command: "agent", args: [], cwd: "/work", env: { A: "b" } });
+  const transport = await launcher.launch({
+    id,
+    command: "agent",
+    args: [],
+    cwd: "/project",
+    env: { A: "b" },
+  });
   const seen = [];
   const listeners = new Set();
   const exited = (async () => {

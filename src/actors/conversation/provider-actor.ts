@@ -153,7 +153,7 @@ export class ProviderActor {
       },
     };
     try {
-      this.#process = await providers.start({ providerId: launchId, agent, cwd }, listener);
+      this.#process = await providers.start({ launchId, agent, cwd }, listener);
       actor.tell({ type: "spawn.done", identity: this.#process.identity });
       if (this.#doomed) this.kill();
     } catch (error) {

@@ -10,7 +10,7 @@ export interface Holder {
 
 export const hostTopic = (hostId: string): string => `host.${hostId}`;
 
-export const PING = { ping: true };
+const PING = { ping: true };
 
 const PING_TIMEOUT_MS = 1000;
 /** A host that is silent for this long, while we ourselves can be reached, has lost its leases. */

@@ -1,6 +1,5 @@
 import { RepriseError, type Side } from "../../index.ts";
 import { referenceTo } from "../terminal/format.ts";
-import { noteWarning } from "../terminal/notes.ts";
 import { screen } from "../terminal/screen.ts";
 import { canAsk, policyFor } from "../turn/policy.ts";
 import { type PromptFlags, readPrompt } from "../turn/prompt-input.ts";
@@ -29,8 +28,6 @@ export default async function side(
     } catch (error) {
       return conclude(failedResult(session.id, error), flags);
     }
-    if (!opened.capabilities.readOnlyEnforced && approve !== undefined && approve !== "all")
-      noteWarning("The agent may act without asking, so this side could change the workspace.");
     try {
       return await runTurn(opened, { input, flags, approve, reference: referenceTo(head) }, interrupts);
     } finally {

@@ -5,7 +5,7 @@ import { withTimer } from "../chart.ts";
 import { type Conversation, type PendingSetting, profileOf } from "./context.ts";
 import type { Decided, Event, On } from "./events.ts";
 
-export function settingName(setting: Setting): string {
+function settingName(setting: Setting): string {
   return setting.kind === "config" ? setting.key : setting.kind;
 }
 

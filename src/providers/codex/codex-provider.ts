@@ -71,7 +71,6 @@ export class CodexProvider extends RpcProvider implements Provider {
       choices: this.#settings.choices(),
       replays: false,
       boundaryDelivered: boundary !== undefined && (await this.#inject(boundary)),
-      readOnlyEnforced: request.readOnly,
     };
   }
 

@@ -71,7 +71,7 @@ export function idTaken({ id }: Address): RepriseError {
   return new RepriseError("session-conflict", message, { sessionId: id });
 }
 
-export class Staging {
+class Staging {
   readonly #core: Core;
   readonly #address: Address;
   readonly #checkpoints: Checkpointer<Conversation>;

@@ -82,7 +82,7 @@ async function itemsOf(log: Log, address: Address, inbox: Item[]): Promise<Inbox
 }
 
 /** What the user has chosen, whether or not an agent has taken it yet. */
-export function settingOptionsOf({ settings, toApply }: Conversation): SettingOptions {
+function settingOptionsOf({ settings, toApply }: Conversation): SettingOptions {
   const options: SettingOptions = {};
   const asked = toApply.filter(({ reason }) => reason !== "restore").map(({ setting }) => setting);
   for (const setting of [...settings, ...asked]) {
