@@ -1,4 +1,5 @@
 // The one place that wires the real parts together.
+
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { monotonicFactory } from "ulid";
@@ -8,12 +9,13 @@ import { findFolder } from "./providers/process/find-program.ts";
 import { createProviders } from "./providers/providers.ts";
 import type { Runtime } from "./runtime/api/handles.ts";
 import type { RuntimeOptions } from "./runtime/api/options.ts";
-import { isObject, must } from "./runtime/arguments.ts";
+import { must } from "./runtime/arguments.ts";
 import { assemble } from "./runtime/assemble.ts";
 import { configure, type LogSettings } from "./runtime/configuration.ts";
 import type { Core } from "./runtime/core.ts";
 import { secretFiles, secretsInMemory } from "./runtime/secret-files.ts";
 import { systemClock } from "./shared/clock.ts";
+import { isObject } from "./shared/json.ts";
 import { identify, processState } from "./shared/process-identity.ts";
 
 /** Connects to the log, starting the home's own NATS server unless one is named. Call `dispose()` when done. */

@@ -1,5 +1,7 @@
 // What our own front ends need beyond the public library. This is not an export of the package.
 // Every command loads all that is named here, so whatever is large stands behind an import().
+
+export { statePath } from "./machines/chart.ts";
 export { readMcpConfig } from "./providers/config-file.ts";
 export { expandHome } from "./providers/process/find-program.ts";
 export { pinAgent } from "./providers/recorded-agent.ts";
@@ -8,6 +10,8 @@ export { configure } from "./runtime/configuration.ts";
 export { isAfter, parseCursor } from "./runtime/reading/cursor.ts";
 export { hasCode, infoOf } from "./shared/errors.ts";
 export { distPath, packageVersion } from "./shared/installation.ts";
+export { excessOf, isObject } from "./shared/json.ts";
+export { isRunning } from "./shared/session.ts";
 export type { ChartName, ChartNode } from "./tooling/charts.ts";
 export type { Check } from "./tooling/doctor.ts";
 export { listAgents } from "./tooling/list-agents.ts";

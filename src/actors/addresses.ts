@@ -23,6 +23,9 @@ export function providerAddresses(address: Address, launches: number): Address[]
   return Array.from({ length: launches }, (_, index) => providerAddress(address, index + 1));
 }
 
+export const isProviderOf = ({ id }: Address, providerId: string): boolean =>
+  providerId.replace(/-\d+$/, "") === id;
+
 export const keyOf = ({ kind, id }: Address): string => `${kind}.${id}`;
 
 export function addressOf(key: string): Address {

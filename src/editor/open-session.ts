@@ -1,5 +1,6 @@
 // A session that an editor has open. All that the editor is shown comes from one watch on the log,
 // so it sees the turns that others send just as it sees its own.
+
 import type * as acp from "@agentclientprotocol/sdk";
 import {
   type ApprovalPolicy,
@@ -11,6 +12,7 @@ import {
   type TurnResult,
   type WatchEvent,
 } from "../index.ts";
+import { hasCode } from "../tooling.ts";
 import type { Prompt } from "./from-editor.ts";
 import { endNote, note, replayOf, userMessage } from "./history.ts";
 import { type Asked, askEditor, fitsEditor } from "./requests.ts";
@@ -193,7 +195,7 @@ export class OpenSession {
       await this.#cancelling;
       if (!withdrawn.signal.aborted) await this.#session.answer(requestId, answer);
     } catch (error) {
-      if (!(error instanceof RepriseError && error.code === "request-settled")) this.#warn(error);
+      if (!hasCode(error, "request-settled")) this.#warn(error);
     } finally {
       this.#asking.delete(requestId);
     }

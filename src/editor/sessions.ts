@@ -1,7 +1,9 @@
 // The sessions of one editor: making, finding and ending them.
+
 import { realpath } from "node:fs/promises";
 import type * as acp from "@agentclientprotocol/sdk";
 import { RepriseError, type Session, type SettingOptions, type Snapshot } from "../index.ts";
+import { hasCode } from "../tooling.ts";
 import { mcpServerOf } from "./from-editor.ts";
 import { OpenSession, type Surroundings } from "./open-session.ts";
 import type { Offered } from "./settings.ts";
@@ -101,7 +103,7 @@ export class Sessions {
     try {
       await (await this.#around.runtime.get(sessionId)).delete();
     } catch (error) {
-      if (!(error instanceof RepriseError && error.code === "session-not-found")) throw error;
+      if (!hasCode(error, "session-not-found")) throw error;
     }
     this.#detach(sessionId);
   }

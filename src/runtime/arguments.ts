@@ -1,7 +1,9 @@
 // Callers may be plain JavaScript, or pass on what their own users sent, so nothing is taken on trust.
+
 import type { Setting } from "../shared/agent.ts";
 import type { Answer, McpServer } from "../shared/content.ts";
 import { RepriseError } from "../shared/errors.ts";
+import { isObject } from "../shared/json.ts";
 import type { ApprovalPolicy } from "../shared/session.ts";
 import type { RequestAnswer } from "./api/handles.ts";
 import type { SettingOptions } from "./api/options.ts";
@@ -13,10 +15,6 @@ const LONGEST_ANSWER = 256 * 1024;
 
 export function must(holds: unknown, message: string): asserts holds {
   if (!holds) throw new RepriseError("invalid-argument", message);
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** A short text that goes into records, such as a name or a key. */

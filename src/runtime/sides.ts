@@ -1,4 +1,5 @@
 // Opening a side. Each has an agent process of its own, so nothing that befalls it can reach the parent.
+
 import { createHash } from "node:crypto";
 import { historyOf, notFound, sideAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
@@ -12,18 +13,10 @@ import {
   unmetRequirement,
 } from "../machines/conversation/side-terms.ts";
 import { errorFrom, hasCode, RepriseError } from "../shared/errors.ts";
+import { isObject } from "../shared/json.ts";
 import type { SideCapabilities } from "../shared/session.ts";
 import type { SideOptions } from "./api/options.ts";
-import {
-  checkPolicyBinds,
-  idOf,
-  isObject,
-  label,
-  must,
-  optional,
-  policyOf,
-  settingsOf,
-} from "./arguments.ts";
+import { checkPolicyBinds, idOf, label, must, optional, policyOf, settingsOf } from "./arguments.ts";
 import type { Core } from "./core.ts";
 import { copyableSession } from "./forking.ts";
 import { handoverOf } from "./handover.ts";

@@ -1,4 +1,5 @@
 // Making a session, or finding the one that already has the name.
+
 import { historyOf, sessionAddress } from "../actors/addresses.ts";
 import { logTimedOut } from "../actors/conversation/operations.ts";
 import type { Resident } from "../actors/conversation/resident.ts";
@@ -10,11 +11,11 @@ import type { Setting } from "../shared/agent.ts";
 import { delay } from "../shared/clock.ts";
 import type { McpServer } from "../shared/content.ts";
 import { RepriseError } from "../shared/errors.ts";
+import { isObject } from "../shared/json.ts";
 import type { StartOptions } from "./api/options.ts";
 import {
   checkPolicyBinds,
   idOf,
-  isObject,
   label,
   mcpServersOf,
   must,

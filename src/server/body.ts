@@ -1,5 +1,8 @@
 // Reading a request's JSON within bounds.
+import { excessOf } from "../tooling.ts";
 import { HttpError } from "./errors.ts";
+
+const MOST_VALUES = 100_000;
 
 /** No body at all counts as `{}`. */
 export async function readJson(request: Request, bounds: { bytes: number; depth: number }): Promise<unknown> {
@@ -8,10 +11,12 @@ export async function readJson(request: Request, bounds: { bytes: number; depth:
   if (!/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {
     throw new HttpError(415, "invalid-argument", 'Send the body with "Content-Type: application/json".');
   }
-  checkShape(bytes, bounds.depth);
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    checkShape(text, bounds.depth);
+    return JSON.parse(text);
   } catch (error) {
+    if (error instanceof HttpError) throw error;
     throw new HttpError(400, "invalid-argument", `The body is not JSON: ${(error as Error).message}`);
   }
 }
@@ -36,30 +41,13 @@ async function readBytes({ headers, body }: Request, most: number): Promise<Buff
   return Buffer.concat(chunks);
 }
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
-const MOST_VALUES = 100_000;
-
-/** Looks at the text, since parsing millions of brackets or of values is itself the harm. */
-function checkShape(json: Uint8Array, mostDepth: number): void {
-  let depth = 0;
-  let values = 0;
-  let inString = false;
-  for (let at = 0; at < json.length && depth <= mostDepth && values <= MOST_VALUES; at++) {
-    const byte = json[at];
-    if (byte === QUOTE) inString = !inString;
-    else if (inString) at += byte === BACKSLASH ? 1 : 0;
-    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
-    else if (byte === COMMA) values++;
-    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
-      depth++;
-      values++;
-    }
-  }
-  if (depth > mostDepth) {
+function checkShape(json: string, mostDepth: number): void {
+  const excess = excessOf(json, mostDepth, MOST_VALUES);
+  if (excess === "depth") {
     const message = `The body nests deeper than the limit jsonDepth, which is ${mostDepth}.`;
     throw new HttpError(400, "limit-exceeded", message);
   }
-  if (values > MOST_VALUES) {
+  if (excess === "values") {
     throw new HttpError(413, "limit-exceeded", `The body holds more than ${MOST_VALUES} values. Send fewer.`);
   }
 }

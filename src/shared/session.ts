@@ -4,6 +4,10 @@ import type { ErrorInfo } from "./errors.ts";
 
 export type Phase = "idle" | "executing" | "finishing" | "interrupted" | "closed";
 
+export function isRunning({ phase }: { phase: Phase }): boolean {
+  return phase === "executing" || phase === "finishing";
+}
+
 /** How permission requests are answered. `ask` leaves them open for a person or a program. */
 export type ApprovalPolicy = "all" | "reads" | "none" | "ask";
 

@@ -1,6 +1,6 @@
 import type { Address } from "../../log/port.ts";
 import { hasCode } from "../../shared/errors.ts";
-import { historyOf, providerAddresses } from "../addresses.ts";
+import { historyOf, isProviderOf, providerAddresses } from "../addresses.ts";
 import type { Services } from "../services.ts";
 import { releaseName } from "./names.ts";
 
@@ -23,7 +23,7 @@ export async function erase({ log, secrets }: Services, address: Address): Promi
   const providers = head
     ? providerAddresses(address, head.state.context.launches)
     : [...(await log.counts(address.scope, "provider")).keys()]
-        .filter((id) => id.replace(/-\d+$/, "") === address.id)
+        .filter((id) => isProviderOf(address, id))
         .map((id) => ({ scope: address.scope, kind: "provider", id }));
   for (const provider of providers) await log.purge(provider);
   if (context?.secrets) await secrets.remove(context.secrets);

@@ -1,6 +1,8 @@
 // The stored format. docs/log-format.md describes it for readers in other languages.
+
 import type { Address, Stored } from "../../log/port.ts";
 import { RepriseError } from "../../shared/errors.ts";
+import { isObject } from "../../shared/json.ts";
 import type { LogRecord } from "../../shared/records.ts";
 
 export const FORMAT_VERSION = 1;
@@ -47,10 +49,6 @@ export function damaged(address: Address, seq: number, cause: string): RepriseEr
 function setAside({ kind, id }: Address, seq: number, rest: string): RepriseError {
   const message = `The ${kind} ${id} is set aside: its message ${seq} ${rest}`;
   return new RepriseError("session-damaged", message, { sessionId: id });
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 const isListOfObjects = (value: unknown): boolean =>

@@ -1,6 +1,8 @@
 // What differs between two snapshots of a session.
+
 import { isDeepStrictEqual } from "node:util";
 import type { PastTurn, Snapshot } from "../../index.ts";
+import { isObject } from "../../tooling.ts";
 
 export interface Changes {
   sessionId: string;
@@ -33,10 +35,6 @@ export function changesBetween(from: Snapshot, to: Snapshot): Changes {
 function fieldsOf(from: unknown, to: unknown, path: string[]): Changes["fields"] {
   const name = path.join(".");
   if (UNTOLD.includes(name) || isDeepStrictEqual(from, to)) return [];
-  if (name === "state" || !isTable(from) || !isTable(to)) return [{ path: name, from, to }];
+  if (name === "state" || !isObject(from) || !isObject(to)) return [{ path: name, from, to }];
   return Object.keys({ ...from, ...to }).flatMap((key) => fieldsOf(from[key], to[key], [...path, key]));
-}
-
-function isTable(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RepriseError, type Runtime, type Session, type SessionEvent, type Snapshot } from "../../index.ts";
+import { isRunning } from "../../tooling.ts";
 import { EXIT, exitCodeOfTurn } from "../exit-codes.ts";
 import { counted, referenceTo } from "../terminal/format.ts";
 import { noteError } from "../terminal/notes.ts";
@@ -24,10 +25,10 @@ const CHECK_MS = 500;
 const UNHOSTED_MS = 35_000;
 
 export default function attach(name: string, flags: Flags): Promise<number> {
-  return withRuntime(async (runtime) => new Attachment(runtime, await runtime.get(name), flags).run());
+  return withRuntime(async (runtime) => new Spectator(runtime, await runtime.get(name), flags).run());
 }
 
-class Attachment {
+class Spectator {
   readonly #runtime: Runtime;
   readonly #session: Session;
   readonly #flags: Flags;
@@ -157,10 +158,6 @@ class Attachment {
     screen.line(endLine(paintErr, { status: "interrupted" }, undefined, next));
     return EXIT.failed;
   }
-}
-
-function isRunning({ phase }: Snapshot): boolean {
-  return phase === "executing" || phase === "finishing";
 }
 
 function hasWork({ inbox, paused }: Snapshot): boolean {

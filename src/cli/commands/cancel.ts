@@ -1,3 +1,4 @@
+import { isRunning } from "../../tooling.ts";
 import { referenceTo } from "../terminal/format.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { noteHeld } from "../turn/run-turn.ts";
@@ -9,10 +10,9 @@ export default function cancel(
 ): Promise<void> {
   return withRuntime(async (runtime) => {
     const session = await runtime.get(name);
-    const { phase } = await session.snapshot({ turns: 0 });
+    const cancelled = isRunning(await session.snapshot({ turns: 0 }));
     await session.cancel({ force });
     const head = await session.snapshot({ turns: 0 });
-    const cancelled = phase === "executing" || phase === "finishing";
     const { sessionId, paused, inbox } = head;
     if (json) return printJson({ sessionId, cancelled, paused, queued: inbox.length });
     await print(cancelled ? "Cancelled the running turn." : "No turn was running.");

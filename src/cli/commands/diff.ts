@@ -1,4 +1,5 @@
 import type { PastTurn, Snapshot, StateValue } from "../../index.ts";
+import { statePath } from "../../tooling.ts";
 import { type Changes, changesBetween } from "../archive/changes.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { oneLine, plain } from "../terminal/sanitize.ts";
@@ -28,7 +29,7 @@ export default async function diff(
 
 function brief(path: string, value: unknown, { inbox, requests, choices, capabilities }: Snapshot): string {
   const listed = (texts: string[]): string => oneLine(texts.join(", ")) || "none";
-  if (path === "state") return oneLine(stateName(value as StateValue));
+  if (path === "state") return oneLine(statePath(value as StateValue));
   if (path === "inbox")
     return listed(inbox.map(({ display, input }) => JSON.stringify(oneLine(display ?? input, 40))));
   if (path === "requests")
@@ -42,13 +43,6 @@ function brief(path: string, value: unknown, { inbox, requests, choices, capabil
   return value === undefined || value === null
     ? "none"
     : oneLine(typeof value === "string" ? value : JSON.stringify(value));
-}
-
-function stateName(state: StateValue): string {
-  if (typeof state === "string") return state;
-  return Object.entries(state)
-    .map(([parent, child]) => `${parent}.${stateName(child)}`)
-    .join(", ");
 }
 
 /** A turn changes near its end, so the lines that both begin with are left out, but for the prompt. */

@@ -1,4 +1,5 @@
-import type { StateValue, StoredRecord } from "../../index.ts";
+import type { StoredRecord } from "../../index.ts";
+import { statePath } from "../../tooling.ts";
 import { print, printJson, safeJson } from "../terminal/output.ts";
 import { oneLine } from "../terminal/sanitize.ts";
 import { paintOut } from "../terminal/style.ts";
@@ -24,7 +25,7 @@ export default function log(session: string, { follow, provider, json }: Flags):
 function lineOf(record: StoredRecord): string {
   const when = paintOut("dim", `${new Date(record.at).toISOString()} ${record.cursor.padEnd(8)}`);
   if (record.kind !== "transition") return `${when}       ${paintOut("dim", oneLine(entryText(record)))}`;
-  const step = `${oneLine(record.event.type)} → ${paintOut("cyan", oneLine(pathOf(record.state)))}`;
+  const step = `${oneLine(record.event.type)} → ${paintOut("cyan", oneLine(statePath(record.state)))}`;
   return `${when} ${paintOut("bold", `${record.revision}`.padStart(4))}  ${step}`;
 }
 
@@ -42,11 +43,4 @@ function entryText(record: Exclude<StoredRecord, { kind: "transition" }>): strin
     default:
       return `${record.type} ${safeJson(record.text)}`;
   }
-}
-
-function pathOf(state: StateValue): string {
-  if (typeof state === "string") return state;
-  return Object.entries(state)
-    .map(([parent, child]) => `${parent}.${pathOf(child)}`)
-    .join(" ");
 }

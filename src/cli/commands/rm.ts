@@ -1,5 +1,5 @@
 import { type ErrorInfo, RepriseError, type Runtime, type SessionSummary } from "../../index.ts";
-import { hasCode, infoOf } from "../../tooling.ts";
+import { hasCode, infoOf, isRunning } from "../../tooling.ts";
 import { EXIT } from "../exit-codes.ts";
 import { counted } from "../terminal/format.ts";
 import { note, noteError } from "../terminal/notes.ts";
@@ -37,7 +37,7 @@ async function remove(runtime: Runtime, name: string, { force, json }: Flags): P
 
 async function prune(runtime: Runtime, before: number, flags: Flags): Promise<number> {
   const isStale = ({ updatedAt, phase, inbox }: SessionSummary): boolean =>
-    updatedAt < before && phase !== "executing" && phase !== "finishing" && inbox.length === 0;
+    updatedAt < before && !isRunning({ phase }) && inbox.length === 0;
   const old = (await runtime.list({ hidden: true })).filter(({ updatedAt }) => updatedAt < before);
   let [deleted, failed] = [0, 0];
   for (const { sessionId } of old.filter(isStale)) {

@@ -1,14 +1,10 @@
 // Finding the JSON-RPC message in a line of an agent's output.
+
 import { RepriseError } from "../../shared/errors.ts";
+import { excessOf } from "../../shared/json.ts";
 import { type Fields, isFields } from "./fields.ts";
 
 const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
-const OPEN_BRACKET = 0x5b;
-const CLOSE_BRACKET = 0x5d;
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const COMMA = 0x2c;
 /** Parsed, a value takes up to 64 bytes, however few it was written in. */
 const MOST_VALUES = 2_000_000;
 
@@ -57,35 +53,14 @@ function isMessage(value: Fields): boolean {
   return value.params !== undefined || value.jsonrpc === "2.0" || "id" in value || value.method.includes("/");
 }
 
-/** Comes before parsing, because megabytes of brackets or of `{},` would exhaust the heap. */
 function checkShape(json: string, maxDepth: number): void {
-  let depth = 0;
-  let values = 0;
-  for (let at = 0; at < json.length && depth <= maxDepth && values <= MOST_VALUES; at++) {
-    const code = json.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(json, at);
-    else if (code === CLOSE_BRACE || code === CLOSE_BRACKET) depth--;
-    else if (code === COMMA) values++;
-    else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
-      depth++;
-      values++;
-    }
-  }
-  if (depth > maxDepth) {
+  const excess = excessOf(json, maxDepth, MOST_VALUES);
+  if (excess === "depth") {
     const message = `The agent sent JSON nested more than ${maxDepth} deep. Raise limits.jsonDepth to allow it.`;
     throw new RepriseError("limit-exceeded", message);
   }
-  if (values > MOST_VALUES) {
+  if (excess === "values") {
     const message = `The agent sent a message of more than ${MOST_VALUES} JSON values. Have it write such data to a file.`;
     throw new RepriseError("limit-exceeded", message);
   }
-}
-
-function endOfString(json: string, opening: number): number {
-  for (let at = json.indexOf('"', opening + 1); at !== -1; at = json.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (json.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return at;
-  }
-  return json.length;
 }

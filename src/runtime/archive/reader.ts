@@ -1,4 +1,5 @@
 // Reads an export. Nothing that it yields can be trusted to be whole until it has ended without an error.
+
 import { createHash } from "node:crypto";
 import { providerAddress, sessionAddress } from "../../actors/addresses.ts";
 import { Fold, type Position, startOf } from "../../actors/loop/position.ts";
@@ -8,7 +9,8 @@ import type { Conversation } from "../../machines/conversation/context.ts";
 import { providerChart } from "../../machines/provider.ts";
 import { sessionChart } from "../../machines/session.ts";
 import { hasCode } from "../../shared/errors.ts";
-import { isId, isObject } from "../arguments.ts";
+import { isObject } from "../../shared/json.ts";
+import { isId } from "../arguments.ts";
 import { alteredFile, type BlobLine, FILE_FORMAT, FILE_VERSION, invalidFile, newerFile } from "./format.ts";
 import { type FileSource, linesOf } from "./lines.ts";
 import { type BlobKind, blobsNamedBy } from "./named-blobs.ts";

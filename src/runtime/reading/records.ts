@@ -1,5 +1,11 @@
 // The raw records of a conversation, and what can be checked or looked up in them.
-import { historyOf, keyOf, providerAddresses, providerHistoryOf } from "../../actors/addresses.ts";
+import {
+  historyOf,
+  isProviderOf,
+  keyOf,
+  providerAddresses,
+  providerHistoryOf,
+} from "../../actors/addresses.ts";
 import { openCommit } from "../../actors/loop/records.ts";
 import type { Address, Stored } from "../../log/port.ts";
 import { providerChart } from "../../machines/provider.ts";
@@ -46,7 +52,7 @@ async function* commitsOf(
   if (follow) {
     // Processes yet to come have no subject to name, so those of all sessions are watched.
     for await (const batch of log.watch({ scope: address.scope, kind: "provider" }, after, signal)) {
-      yield batch.filter((stored) => stored.address.id.replace(/-\d+$/, "") === address.id);
+      yield batch.filter((stored) => isProviderOf(address, stored.address.id));
     }
     return;
   }

@@ -1,14 +1,16 @@
 // Checking a prompt and getting it accepted.
+
 import { createHash } from "node:crypto";
 import type { Admitted } from "../../actors/conversation/admission.ts";
 import { discardPrompt, storePrompt } from "../../actors/conversation/stored-prompts.ts";
 import type { Address } from "../../log/port.ts";
 import type { Attachment } from "../../shared/content.ts";
 import { hasCode, RepriseError } from "../../shared/errors.ts";
+import { isObject } from "../../shared/json.ts";
 import type { ApprovalPolicy, Invocation, PromptBody } from "../../shared/session.ts";
 import type { ItemOptions } from "../api/options.ts";
 import type { Receipt } from "../api/views.ts";
-import { checkPolicyBinds, isObject, label, must, optional, policyOf, wholeNumber } from "../arguments.ts";
+import { checkPolicyBinds, label, must, optional, policyOf, wholeNumber } from "../arguments.ts";
 import type { Core } from "../core.ts";
 import { readHead } from "../reading/snapshot.ts";
 

@@ -1,14 +1,16 @@
 // Every session's phase, in memory, whichever host owns it.
+
 import { randomUUID } from "node:crypto";
 import type { z } from "@hono/zod-openapi";
 import type { SessionSummary } from "../../index.ts";
+import { isRunning } from "../../tooling.ts";
 import type * as views from "../views.ts";
 
 export type RuntimeState = z.output<typeof views.RuntimeState>;
 type Standing = Pick<SessionSummary, "sessionId" | "phase" | "epoch" | "revision">;
 
 export function runtimeStateOf({ phase, epoch, revision }: Standing): RuntimeState {
-  const running = phase === "executing" || phase === "finishing";
+  const running = isRunning({ phase });
   return { schemaVersion: 1, phase, runtimeEpoch: String(epoch), revision, running };
 }
 
