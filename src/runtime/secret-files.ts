@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Secrets } from "../actors/services.ts";
@@ -10,12 +11,13 @@ export function secretFiles(folder: string): Secrets {
   const pathOf = (name: string): string => join(folder, `${idOf(name)}.json`);
   return {
     async save(name, mcpServers) {
-      const draft = `${pathOf(name)}.${process.pid}`;
+      const draft = `${pathOf(name)}.${randomUUID()}`;
       try {
         await mkdir(folder, { recursive: true, mode: 0o700 });
         await writeFile(draft, JSON.stringify({ mcpServers }), { mode: 0o600, flush: true });
         await rename(draft, pathOf(name));
       } catch (error) {
+        await rm(draft, { force: true }).catch(() => {});
         throw new RepriseError(
           "secret-unavailable",
           `The MCP settings cannot be saved in ${folder}: ${messageOf(error)}`,

@@ -19,7 +19,7 @@ export function tokenIn(file: string): string {
 
 /** A link appears whole or not at all, so two servers that start together agree. */
 function create(file: string): void {
-  const draft = `${file}.${process.pid}`;
+  const draft = `${file}.${randomBytes(4).toString("hex")}`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(draft, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600, flush: true });
   try {

@@ -240,6 +240,19 @@ describe("MCP settings", () => {
     expect(readdirSync(folder).map((file) => statSync(join(folder, file)).mode & 0o777)).toEqual([0o600]);
   });
 
+  test("can be given again by several callers at once", async () => {
+    const world = newWorld();
+    world.agent("a");
+    const runtime = await world.runtime();
+    const start = () => runtime.start({ agent: "a", cwd: world.cwd, name: "s", mcpServers, lazy: true });
+    const { id } = await start();
+
+    const again = await Promise.all(Array.from({ length: 8 }, start));
+
+    expect(again.map((session) => session.id)).toEqual(Array(8).fill(id));
+    expect(readdirSync(join(world.home, `secrets-${world.namespace}`))).toHaveLength(1);
+  });
+
   test("that are gone fail the resume, which says so, and go when their session does", async () => {
     const world = newWorld();
     world.agent("a");
