@@ -1,7 +1,7 @@
 // The public library. Whatever is exported here stays, so add with care.
 export type { AgentConfig } from "./providers/agent-config.ts";
 export type { AgentListing } from "./providers/providers.ts";
-export type { Frame, Launcher, LaunchRequest, Transport } from "./providers/transport.ts";
+export type { Launcher, LaunchRequest, Transport, TransportFrame } from "./providers/transport.ts";
 export type * from "./runtime/api/handles.ts";
 export type * from "./runtime/api/options.ts";
 export type * from "./runtime/api/views.ts";
@@ -14,6 +14,8 @@ export type {
   PlanEntry,
   Question,
   ToolCall,
+  ToolContent,
+  ToolKind,
   Usage,
 } from "./shared/content.ts";
 export { type ErrorCode, type ErrorInfo, RepriseError } from "./shared/errors.ts";

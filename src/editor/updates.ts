@@ -1,7 +1,7 @@
 // What a session says, in ACP's shapes. What ACP has no place for travels under `_meta.reprise`,
 // which Reprise's own ACP adapter reads back.
 import type * as acp from "@agentclientprotocol/sdk";
-import type { PermissionOption, PlanEntry, ToolCall, Usage } from "../index.ts";
+import type { PermissionOption, PlanEntry, ToolCall, ToolContent, Usage } from "../index.ts";
 
 export type Said =
   | { type: "text" | "thought"; text: string }
@@ -76,7 +76,7 @@ export function usageUpdateOf({
     : { sessionUpdate: "usage_update", used, size, cost };
 }
 
-function contentOf(content: NonNullable<ToolCall["content"]>[number]): acp.ToolCallContent {
+function contentOf(content: ToolContent): acp.ToolCallContent {
   if (content.type === "text") return { type: "content", content };
   if (content.type === "other") return content.value as acp.ToolCallContent;
   const { path, oldText, newText, patch } = content;

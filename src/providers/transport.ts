@@ -23,13 +23,13 @@ export interface LaunchRequest {
 }
 
 /** Frames may be cut at any byte. `exit` is the last, and comes once the whole process tree is gone. */
-export type Frame = { type: "stdout" | "stderr"; data: Uint8Array } | ({ type: "exit" } & Exit);
+export type TransportFrame = { type: "stdout" | "stderr"; data: Uint8Array } | ({ type: "exit" } & Exit);
 
 /** The byte streams of one agent process. */
 export interface Transport {
   readonly identity?: ProcessIdentity | undefined;
   /** Read once. A reader that stops pulling pushes back on the agent. */
-  readonly frames: AsyncIterable<Frame>;
+  readonly frames: AsyncIterable<TransportFrame>;
   /** Rejects if the agent's input closes before it has taken the data. */
   send(data: string): Promise<void>;
   /** May be called again, also after it has failed. */

@@ -62,6 +62,6 @@ function describe(thrown: Error): { status: number; error: { code: string; messa
   if (thrown instanceof HttpError) return { status: thrown.status, error: { code: thrown.code, message } };
   if (!(thrown instanceof RepriseError)) return { status: 500, error: { code: "internal", message } };
   // A full inbox empties, so unlike a prompt that is too large, it is worth another try.
-  const inboxIsFull = thrown.code === "limit-exceeded" && message.includes("queuedPrompts");
+  const inboxIsFull = thrown.limit === "queuedPrompts";
   return { status: inboxIsFull ? 429 : (STATUS[thrown.code] ?? 502), error: thrown.toJSON() };
 }

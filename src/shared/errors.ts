@@ -1,3 +1,5 @@
+import type { Limits } from "./limits.ts";
+
 /** Codes may be added in any release. */
 export type ErrorCode =
   | "aborted"
@@ -46,6 +48,8 @@ export interface ErrorInfo {
   cleanupStatus?: "succeeded" | "failed" | "not_attempted";
   /** A failure during clean-up. It never replaces the first error. */
   cleanupError?: string;
+  /** For a prompt that was refused with `limit-exceeded`: the limit that it is over. */
+  limit?: keyof Limits;
   exitCode?: number;
   signal?: string;
   /** The last of what the agent wrote to stderr. */
@@ -62,6 +66,7 @@ export class RepriseError extends Error {
   declare readonly providerSessionId?: string;
   declare readonly cleanupStatus?: ErrorInfo["cleanupStatus"];
   declare readonly cleanupError?: string;
+  declare readonly limit?: keyof Limits;
   declare readonly exitCode?: number;
   declare readonly signal?: string;
   declare readonly stderr?: string;

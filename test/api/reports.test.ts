@@ -8,7 +8,8 @@ import { createMemoryLog } from "../../src/testing.ts";
 
 test("the commands and their flags are as reported", async () => {
   const choices = ({ argChoices }) => (argChoices ? ` (${argChoices.join("|")})` : "");
-  const lines = createProgram(() => {}).commands.flatMap((command) => [
+  const program = createProgram(() => {});
+  const lines = [program, ...program.commands].flatMap((command) => [
     [
       command.name(),
       ...command.registeredArguments.map((one) => `${one.name()}${one.required ? "" : "?"}${choices(one)}`),

@@ -169,6 +169,9 @@ test("a prompt is steered into the running turn, at once or out of the queue", a
 test("a full inbox asks the client to come back later", async () => {
   const { server, id, queued } = await busySession({ limits: { queuedPrompts: 1 } });
   await server.send(id, "fits");
-  expect(await server.send(id, "does not")).toMatchObject(refusal(429, "limit-exceeded"));
+  expect(await server.send(id, "does not")).toMatchObject({
+    status: 429,
+    body: { error: { code: "limit-exceeded", limit: "queuedPrompts" } },
+  });
   expect(await queued()).toEqual(["fits"]);
 });

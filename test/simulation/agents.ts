@@ -1,6 +1,6 @@
 // Scripted agents as child processes of simulated hosts, and a record of what reached them.
 import { LEASE_MS } from "../../src/actors/host/presence.ts";
-import type { Frame, Launcher } from "../../src/providers/transport.ts";
+import type { Launcher, TransportFrame } from "../../src/providers/transport.ts";
 import { type ScriptedLauncher, scriptedLauncher } from "../../src/simulator/launcher.ts";
 import { oddity, scriptOf } from "./agent-scripts.ts";
 import { never, type SimulatedProcess } from "./process.ts";
@@ -64,7 +64,7 @@ export class Agents {
         world.trace(process.name, `spawns ${request.command} as ${request.id}`);
         const agent = await this.#launcher.launch(request);
         const steers = new Map<unknown, string>();
-        const heard = (frame: Frame) => this.#heard(request.id, frame, steers);
+        const heard = (frame: TransportFrame) => this.#heard(request.id, frame, steers);
         return {
           frames: (async function* () {
             for await (const frame of agent.frames) {
@@ -128,7 +128,7 @@ export class Agents {
   }
 
   /** A steer that the agent turns down may be sent again, as a prompt. */
-  #heard(agent: string, frame: Frame, steers: Map<unknown, string>): void {
+  #heard(agent: string, frame: TransportFrame, steers: Map<unknown, string>): void {
     if (frame.type === "exit") this.#world.trace(agent, `exits ${frame.signal ?? frame.code}`);
     if (frame.type !== "stdout" || steers.size === 0) return;
     for (const line of Buffer.from(frame.data).toString().split("\n").filter(Boolean)) {

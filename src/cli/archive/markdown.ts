@@ -1,5 +1,5 @@
 // A session for people to read. Prompts and answers are Markdown already; all else is quoted as code.
-import type { PastTurn, Snapshot, ToolCall, TurnPart } from "../../index.ts";
+import type { PastTurn, Snapshot, ToolContent, TurnPart } from "../../index.ts";
 import { elapsed, usageText } from "../terminal/format.ts";
 import { oneLine, plain } from "../terminal/sanitize.ts";
 
@@ -74,7 +74,7 @@ function partOf(part: TurnPart): string[] {
   }
 }
 
-function contentOf(content: NonNullable<ToolCall["content"]>[number]): string[] {
+function contentOf(content: ToolContent): string[] {
   if (content.type === "other") return [];
   if (content.type === "text") return [fenced(content.text)];
   const marked = (mark: string, text = ""): string[] =>

@@ -1,4 +1,4 @@
-import type { ToolCall } from "../../index.ts";
+import type { ToolCall, ToolContent } from "../../index.ts";
 import { counted } from "../terminal/format.ts";
 import { spelt } from "../terminal/sanitize.ts";
 import { paintErr } from "../terminal/style.ts";
@@ -22,7 +22,7 @@ export function previewOf({ title = "", input, content = [] }: ToolCall): string
   return more > 0 ? [...shown, paintErr("dim", `… and ${counted(more, "more line")}`)] : shown;
 }
 
-function changesIn(content: NonNullable<ToolCall["content"]>[number]): string[] {
+function changesIn(content: ToolContent): string[] {
   if (content.type !== "diff") return [];
   const linesOf = (text: string | undefined): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);
   if (content.patch !== undefined) return [content.path, ...linesOf(content.patch)];

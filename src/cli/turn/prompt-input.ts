@@ -113,5 +113,5 @@ function noPrompt(cause: string): RepriseError {
 
 function tooLarge(what: string, most: number): RepriseError {
   const message = `${what} is over the limit promptBytes (${most} bytes). Send less, or name the file for the agent to read.`;
-  return new RepriseError("limit-exceeded", message);
+  return new RepriseError("limit-exceeded", message, { limit: "promptBytes" });
 }

@@ -34,7 +34,8 @@ export function accept(context: Conversation, event: On<"inbox.add">): Decided {
   if (context.ending === "delete") return refuse("session-not-found", "The session is being deleted.");
   if (host && inbox.length >= host.queueLimit) {
     const advice = "Let some run, drop some, or raise the limit queuedPrompts.";
-    return refuse("limit-exceeded", `The inbox already holds ${inbox.length} prompts. ${advice}`);
+    const message = `The inbox already holds ${inbox.length} prompts. ${advice}`;
+    return { refuse: { code: "limit-exceeded", message, limit: "queuedPrompts" } };
   }
   const unsupported = unsupportedContent(item.prompt, capabilities);
   if (unsupported) return { refuse: unsupported };

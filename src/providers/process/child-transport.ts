@@ -3,7 +3,7 @@ import { setImmediate as nextPoll, setTimeout as sleep } from "node:timers/promi
 import type { Exit } from "../../shared/agent.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { identify, type ProcessIdentity } from "../../shared/process-identity.ts";
-import type { Frame, Transport } from "../transport.ts";
+import type { Transport, TransportFrame } from "../transport.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Watchdog } from "./watchdog.ts";
 
@@ -21,7 +21,7 @@ export class ChildTransport implements Transport {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #tree: ProcessTree;
   readonly #exit: Promise<Exit>;
-  readonly #queue: Frame[] = [];
+  readonly #queue: TransportFrame[] = [];
   #wake: (() => void) | undefined;
   #state: "running" | "stopping" | "exited" = "running";
 
@@ -62,7 +62,7 @@ export class ChildTransport implements Transport {
     this.#child.stdin.end();
   }
 
-  async *#read(): AsyncGenerator<Frame> {
+  async *#read(): AsyncGenerator<TransportFrame> {
     for (;;) {
       const frame = this.#queue.shift();
       if (frame) {
@@ -75,7 +75,7 @@ export class ChildTransport implements Transport {
     }
   }
 
-  #push(frame: Frame): void {
+  #push(frame: TransportFrame): void {
     this.#queue.push(frame);
     this.#wake?.();
   }

@@ -66,7 +66,7 @@ export function bodyOf(
   const bytes = texts.reduce((sum, one) => sum + Buffer.byteLength(one), 0);
   if (bytes > limits.promptBytes) {
     const message = `The prompt has ${bytes} bytes with its attachments, and the limit promptBytes is ${limits.promptBytes}. Send less, or name the file for the agent to read.`;
-    throw new RepriseError("limit-exceeded", message);
+    throw new RepriseError("limit-exceeded", message, { limit: "promptBytes" });
   }
   return { text: text.toWellFormed(), display: display?.toWellFormed(), invocations: checked };
 }

@@ -66,7 +66,8 @@ export function sessionRoutes(api: Api, { runtime, feed, targets }: Parts): void
       body: z.strictObject({
         title: z
           .string()
-          .regex(/^(?=.*\S)\P{Cc}{1,512}$/u, "Expected one line of 1 to 512 characters")
+          // As a pattern it would reach the OpenAPI document, which has no place for its flag.
+          .refine((text) => /^(?=.*\S)\P{Cc}{1,512}$/u.test(text), "Expected one line of 1 to 512 characters")
           .nullish(),
         visible: z.boolean().optional(),
         ...Settings.shape,
