@@ -16,6 +16,14 @@ export interface Batch {
   drained: boolean;
 }
 
+interface Reading {
+  after: number;
+  live: boolean;
+  /** No more messages than this are of use, so the server is not made to send more. */
+  most?: number;
+  signal?: AbortSignal;
+}
+
 const PULL_MESSAGES = 2000;
 const PULL_BYTES = 4 * 1024 * 1024;
 const LIVE_PULL_MS = 20_000;
@@ -36,12 +44,12 @@ const PULL_EXPIRED = 408;
  */
 export async function* consume(
   source: Source,
-  { after, live, signal }: { after: number; live: boolean; signal?: AbortSignal },
+  { after, live, most = Infinity, signal }: Reading,
 ): AsyncGenerator<Batch> {
   const { connection, patienceMs } = source.api;
   // A cluster may place a consumer on a server that has just died. One with a new name is placed anew.
   for (let waitMs = patienceMs / 12; ; waitMs *= 1.5) {
-    const consumer = new Consumer(source, live);
+    const consumer = new Consumer(source, live, most);
     connection.onLost.add(consumer.stop);
     signal?.addEventListener("abort", consumer.stop);
     try {
@@ -61,6 +69,7 @@ export async function* consume(
 class Consumer {
   readonly #source: Source;
   readonly #live: boolean;
+  readonly #most: number;
   readonly #name = nuid.next();
   readonly #inbox = createInbox();
   readonly #wakeup = new Wakeup();
@@ -73,9 +82,10 @@ class Consumer {
   #drained = false;
   #stopped = false;
 
-  constructor(source: Source, live: boolean) {
+  constructor(source: Source, live: boolean, most: number) {
     this.#source = source;
     this.#live = live;
+    this.#most = most;
   }
 
   async start(after: number, patienceMs: number, signal: AbortSignal | undefined): Promise<void> {
@@ -101,6 +111,7 @@ class Consumer {
 
   async next(): Promise<Batch | undefined> {
     for (;;) {
+      if (this.#delivered >= this.#most) this.stop();
       // Pulling before the batch is handed over lets the server work while the reader does.
       if (this.#wanted === 0 && !this.#stopped) this.#pull();
       if (this.#messages.length > 0 || this.#drained) {
@@ -134,9 +145,10 @@ class Consumer {
       ? { expires: LIVE_PULL_MS * NS_PER_MS, idle_heartbeat: HEARTBEAT_MS * NS_PER_MS }
       : { no_wait: true };
     const max_bytes = Math.max(PULL_BYTES, 2 * api.connection.messageBytes);
-    const request = JSON.stringify({ batch: PULL_MESSAGES, max_bytes, ...waiting });
+    const batch = Math.min(PULL_MESSAGES, this.#most - this.#delivered);
+    const request = JSON.stringify({ batch, max_bytes, ...waiting });
     const subject = `$JS.API.CONSUMER.MSG.NEXT.${stream.name}.${this.#name}`;
-    this.#wanted = PULL_MESSAGES;
+    this.#wanted = batch;
     this.#silence?.refresh();
     if (!api.connection.publish(subject, request, { reply: this.#inbox })) this.stop();
   }

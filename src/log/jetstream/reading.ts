@@ -17,7 +17,7 @@ export async function* readRange(source: Source, after: number, through?: number
     cursor = messages.at(-1)?.seq ?? end;
     if (cursor >= end || messages.length < GETS_BEFORE_CONSUMER) return;
     // A consumer may sit on a replica that lags, so only the leader's next get can end the read early.
-    for await (const batch of consume(source, { after: cursor, live: false })) {
+    for await (const batch of consume(source, { after: cursor, live: false, most: end - cursor })) {
       const wanted = batch.messages.filter(({ seq }) => seq > cursor && seq <= end);
       if (wanted.length > 0) yield wanted;
       cursor = Math.max(cursor, batch.messages.at(-1)?.seq ?? 0);
