@@ -51,7 +51,7 @@ function sectionOf([name, chart]) {
     `## ${name[0].toUpperCase()}${name.slice(1)}`,
     ABOUT[name],
     ["```mermaid", "stateDiagram-v2", ...boxOf(chart, "  "), ...arrows, "```"].join("\n"),
-    ["| State | Handles without being left |", "|---|---|", ...rows].join("\n"),
+    ["| State | Handles without being left |", "| --- | --- |", ...rows].join("\n"),
   ].join("\n\n");
 }
 
