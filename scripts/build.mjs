@@ -40,6 +40,19 @@ const builds = await Promise.all([
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
   }),
+  // The commands are one script, which is the form whose compiled code src/bin/reprise.ts can keep.
+  build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    mainFields: ["module", "main"],
+    metafile: true,
+    outfile: "dist/bin/cli.cjs",
+    format: "cjs",
+    splitting: false,
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "__filename" },
+    banner: { js: '"use strict";' },
+  }),
 ]);
 writeNotices(root, builds);
 for (const file of programs) chmodSync(`${root}dist/bin/${file.replace(/\.ts$/, ".js")}`, 0o755);

@@ -35,15 +35,19 @@ export async function* memoryOfOutput(sites: Sites): AsyncGenerator<Row> {
   const site = sites.add();
   const sizes = [250, 25];
   for (const mib of sizes) site.agent(`says-${mib}`, saying({ stream: mib * 1024, text: KIB_OF_TEXT }));
+  const run =
+    (...flags: string[]) =>
+    async (agent: string) => {
+      const { peak, output } = await watched(site, ...flags, programPath("reprise"), "run", agent, "go");
+      return { peak, characters: output.length };
+    };
   const hosts = {
     "`collect: false`": async (agent: string) => {
       const { peak, output } = await watched(site, benchProgram("streaming-host"), agent, "1");
       return { peak, characters: JSON.parse(output)[0] };
     },
-    "`run`": async (agent: string) => {
-      const { peak, output } = await watched(site, programPath("reprise"), "run", agent, "go");
-      return { peak, characters: output.length };
-    },
+    "`run`": run(),
+    "`run` in a 48 MiB heap": run("--max-old-space-size=48"),
   };
   for (const [name, host] of Object.entries(hosts)) {
     const trials = sizes.map((mib) => async () => {
@@ -51,7 +55,7 @@ export async function* memoryOfOutput(sites: Sites): AsyncGenerator<Row> {
       equal(characters, mib * 2 ** 20);
       return peak;
     });
-    const [ours, small] = await interleave({ rounds: 2, warmUp: 0 }, ...trials);
+    const [ours, small] = await interleave({ rounds: 1, warmUp: 0 }, ...trials);
     const work = `Peak for 250 MiB of output, ${name}`;
     yield { work, unit: "MiB", ours, baseline: ["for 25 MiB", small], target: FLAT };
   }
