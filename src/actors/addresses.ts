@@ -1,6 +1,6 @@
 import type { Address, Log } from "../log/port.ts";
 import type { Chart } from "../machines/chart.ts";
-import type { Conversation } from "../machines/conversation/context.ts";
+import type { ConversationContext } from "../machines/conversation/context.ts";
 import type { ConversationEffect, ConversationEvent } from "../machines/conversation/events.ts";
 import { SIDE_EXPIRED } from "../machines/conversation/side-terms.ts";
 import { type ProviderContext, providerChart } from "../machines/provider.ts";
@@ -33,11 +33,13 @@ export function addressOf(key: string): Address {
   return kind === "side" ? sideAddress(id) : sessionAddress(id);
 }
 
-export function chartOf({ kind }: Address): Chart<Conversation, ConversationEvent, ConversationEffect> {
+export function chartOf({
+  kind,
+}: Address): Chart<ConversationContext, ConversationEvent, ConversationEffect> {
   return kind === "side" ? sideChart : sessionChart;
 }
 
-export function historyOf(log: Log, address: Address): History<Conversation> {
+export function historyOf(log: Log, address: Address): History<ConversationContext> {
   return new History(log, address, startOf(chartOf(address)));
 }
 

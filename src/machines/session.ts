@@ -2,7 +2,7 @@
 import { and, not } from "xstate";
 import { defineChart } from "./chart.ts";
 import { live, recovering } from "./conversation/agent-states.ts";
-import { type Conversation, UNBORN } from "./conversation/context.ts";
+import { type ConversationContext, UNBORN } from "./conversation/context.ts";
 import { act, type ConversationEffect, type ConversationEvent } from "./conversation/events.ts";
 import * as inbox from "./conversation/inbox.ts";
 import { kit } from "./conversation/kit.ts";
@@ -84,7 +84,7 @@ const machine = kit.createMachine({
   },
 });
 
-export const sessionChart = defineChart<Conversation, ConversationEvent, ConversationEffect>(machine, {
+export const sessionChart = defineChart<ConversationContext, ConversationEvent, ConversationEffect>(machine, {
   version: 1,
   phase: phaseOf,
 });

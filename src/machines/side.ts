@@ -1,7 +1,7 @@
 // The life of a side: one agent process, any number of turns, and no way back once it has ended.
 import { defineChart } from "./chart.ts";
 import { live, recovering } from "./conversation/agent-states.ts";
-import { type Conversation, UNBORN } from "./conversation/context.ts";
+import { type ConversationContext, UNBORN } from "./conversation/context.ts";
 import { act, type ConversationEffect, type ConversationEvent } from "./conversation/events.ts";
 import { accept, claim, resume } from "./conversation/inbox.ts";
 import { kit } from "./conversation/kit.ts";
@@ -46,7 +46,7 @@ const machine = kit.createMachine({
   },
 });
 
-export const sideChart = defineChart<Conversation, ConversationEvent, ConversationEffect>(machine, {
+export const sideChart = defineChart<ConversationContext, ConversationEvent, ConversationEffect>(machine, {
   version: 1,
   phase: phaseOf,
 });

@@ -2,7 +2,7 @@ import { sessionAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
 import type { Position } from "../actors/loop/position.ts";
 import type { Address } from "../log/port.ts";
-import type { Conversation } from "../machines/conversation/context.ts";
+import type { ConversationContext } from "../machines/conversation/context.ts";
 import { hasCode, RepriseError } from "../shared/errors.ts";
 import type { PastTurn } from "../shared/session.ts";
 import type { ForkOptions } from "./api/options.ts";
@@ -17,7 +17,7 @@ export function copyableSession({
   capabilities,
   handover,
   imported,
-}: Conversation): string | null {
+}: ConversationContext): string | null {
   // The agent here may never have seen the session that a file names.
   if (imported || !providerSession || !capabilities || capabilities.fork === "none") return null;
   const whole = providerSession.source !== "created" || (providerSession.prompted && handover === null);
@@ -28,11 +28,11 @@ export function copyableSession({
 export async function forkSession(core: Core, parent: Address, options: ForkOptions): Promise<string> {
   const source = await replay(core, parent, { revision: options.revision });
   const { context } = source.position.state;
-  const headNow = (): Promise<Position<Conversation> | undefined> =>
+  const headNow = (): Promise<Position<ConversationContext> | undefined> =>
     readHead(core, parent).catch((error) =>
       hasCode(error, "session-damaged") ? undefined : Promise.reject(error),
     );
-  const unmoved = (head: Position<Conversation> | undefined): boolean =>
+  const unmoved = (head: Position<ConversationContext> | undefined): boolean =>
     !context.turn && head?.state.context.turnCount === context.turnCount && !head.state.context.turn;
 
   const head = await headNow();

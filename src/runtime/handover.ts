@@ -1,5 +1,5 @@
 // A history in words, for an agent that cannot be given its own.
-import type { Conversation } from "../machines/conversation/context.ts";
+import type { ConversationContext } from "../machines/conversation/context.ts";
 import type { PastTurn, TurnPart } from "../shared/session.ts";
 import { optional, wholeNumber } from "./arguments.ts";
 
@@ -22,7 +22,7 @@ export interface Handover {
 /** The newest turns that fit in the budget, and what was left out. */
 export function handoverOf(
   turns: PastTurn[],
-  { providerSession }: Conversation,
+  { providerSession }: ConversationContext,
   transcriptBudget: unknown,
 ): Handover {
   const budget =

@@ -6,7 +6,7 @@ import { refuseImportedCommand } from "../actors/conversation/imported.ts";
 import { Adoption } from "../actors/host/adoption.ts";
 import type { Position } from "../actors/loop/position.ts";
 import type { Address } from "../log/port.ts";
-import type { Conversation, Definition } from "../machines/conversation/context.ts";
+import type { ConversationContext, Definition } from "../machines/conversation/context.ts";
 import {
   capabilitiesOfSide,
   sideCapabilities,
@@ -149,7 +149,7 @@ export class Sides {
       .catch((error) => (hasCode(error, "side-expired") ? undefined : Promise.reject(error)));
   }
 
-  #offeredBy(context: Conversation): SideCapabilities {
+  #offeredBy(context: ConversationContext): SideCapabilities {
     const { capabilities, agent, turn } = context;
     const traceless = capabilities?.fork === "ephemeral" || (capabilities?.delete === true && !turn);
     return sideCapabilities(capabilities, {
@@ -160,7 +160,7 @@ export class Sides {
 }
 
 /** The context learns of an import only when a host takes the session over. */
-function contextOf({ state: { context }, imported }: Position<Conversation>): Conversation {
+function contextOf({ state: { context }, imported }: Position<ConversationContext>): ConversationContext {
   return imported ? { ...context, imported } : context;
 }
 

@@ -5,7 +5,7 @@ import { logTimedOut } from "../actors/conversation/operations.ts";
 import type { Resident } from "../actors/conversation/resident.ts";
 import { claimName, findName, releaseName } from "../actors/host/names.ts";
 import { Tenancy } from "../actors/host/tenancy.ts";
-import type { Conversation, Definition } from "../machines/conversation/context.ts";
+import type { ConversationContext, Definition } from "../machines/conversation/context.ts";
 import { pinAgent } from "../providers/recorded-agent.ts";
 import type { Setting } from "../shared/agent.ts";
 import { delay } from "../shared/clock.ts";
@@ -86,7 +86,7 @@ export async function startSession(core: Core, options: StartOptions): Promise<s
 }
 
 /** Creates the session, unless another has its name or id: that one is returned. */
-export async function createSession(core: Core, plan: Plan): Promise<Conversation | undefined> {
+export async function createSession(core: Core, plan: Plan): Promise<ConversationContext | undefined> {
   const { log, router, secrets } = core;
   const { definition, settings, mcpServers } = plan;
   const { id, name, incarnation } = definition;
@@ -127,7 +127,7 @@ export async function createSession(core: Core, plan: Plan): Promise<Conversatio
 export async function settledSession(
   { log, host, clock, logTimeoutMs }: Core,
   id: string,
-): Promise<Conversation | undefined> {
+): Promise<ConversationContext | undefined> {
   const address = sessionAddress(id);
   const history = historyOf(log, address);
   for (
@@ -150,7 +150,7 @@ export async function settledSession(
 async function checkContinuation(
   core: Core,
   { definition, mcpServers }: Plan,
-  existing: Conversation,
+  existing: ConversationContext,
   options: StartOptions,
 ): Promise<void> {
   const differences: [boolean, string][] = [

@@ -3,8 +3,8 @@ import { historyOf, providerAddress, providerHistoryOf } from "../actors/address
 import type { Position } from "../actors/loop/position.ts";
 import type { Address } from "../log/port.ts";
 import { statePath } from "../machines/chart.ts";
-import type { Conversation } from "../machines/conversation/context.ts";
-import type { Conversation as Handle } from "../runtime/api/handles.ts";
+import type { ConversationContext } from "../machines/conversation/context.ts";
+import type { Conversation } from "../runtime/api/handles.ts";
 import type { SnapshotOptions } from "../runtime/api/options.ts";
 import type { Snapshot } from "../runtime/api/views.ts";
 import { ConversationHandle } from "../runtime/conversation-handle.ts";
@@ -31,7 +31,7 @@ export interface Moment {
   provider: { launch: number; step: Step | undefined } | null;
 }
 
-export async function readMoment(handle: Handle, options: SnapshotOptions): Promise<Moment> {
+export async function readMoment(handle: Conversation, options: SnapshotOptions): Promise<Moment> {
   const { core, target } = ConversationHandle.bindingOf(handle);
   const { address } = target;
   const { revision } = options;
@@ -62,7 +62,7 @@ async function stepTo({ log }: Core, address: Address, revision: number): Promis
 async function providerAt(
   { log }: Core,
   address: Address,
-  { state, seq }: Position<Conversation>,
+  { state, seq }: Position<ConversationContext>,
   past: boolean,
 ): Promise<Moment["provider"]> {
   const launch = state.context.launches;

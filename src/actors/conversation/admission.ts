@@ -1,6 +1,6 @@
 // The door of the inbox: a prompt that was accepted before is recognised here and not accepted again.
 import type { Log } from "../../log/port.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import type { Command } from "../../machines/conversation/events.ts";
 import { RepriseError } from "../../shared/errors.ts";
 import type { History } from "../loop/history.ts";
@@ -15,7 +15,10 @@ export interface Admitted extends Pick<ItemRecord, "itemId" | "seq" | "status"> 
   queued: number;
 }
 
-export function admitted({ itemId, seq, status }: Omit<ItemRecord, "key">, context: Conversation): Admitted {
+export function admitted(
+  { itemId, seq, status }: Omit<ItemRecord, "key">,
+  context: ConversationContext,
+): Admitted {
   const { paused, inbox, steering } = context;
   const now = steering.some(({ id }) => id === itemId) ? "steering" : status;
   const queued = Math.max(0, inbox.length - (now === "queued" ? 1 : 0));
@@ -24,14 +27,14 @@ export function admitted({ itemId, seq, status }: Omit<ItemRecord, "key">, conte
 
 export class Admission {
   readonly #log: Log;
-  readonly #history: History<Conversation>;
+  readonly #history: History<ConversationContext>;
   readonly #actor: ConversationActor;
   /** Items whose outcome is not known yet, by id and by key. */
   readonly #undecided = new Map<string, Promise<unknown>>();
   #loading: Promise<Receipts> | undefined;
   #receipts: Receipts | undefined;
 
-  constructor(log: Log, history: History<Conversation>, actor: ConversationActor) {
+  constructor(log: Log, history: History<ConversationContext>, actor: ConversationActor) {
     this.#log = log;
     this.#history = history;
     this.#actor = actor;
@@ -86,7 +89,7 @@ export class Admission {
     return receipts;
   }
 
-  #track(names: string[], sent: Promise<Ack<Conversation>>): Promise<Ack<Conversation>> {
+  #track(names: string[], sent: Promise<Ack<ConversationContext>>): Promise<Ack<ConversationContext>> {
     const forget = (): void => {
       for (const name of names) this.#undecided.delete(name);
     };

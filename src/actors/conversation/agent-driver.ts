@@ -1,6 +1,6 @@
 // Runs a conversation's effects against its agent, and turns what the agent says into events.
 import type { Address } from "../../log/port.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import type { ConversationEffect, ConversationEvent } from "../../machines/conversation/events.ts";
 import type { Provider } from "../../providers/port.ts";
 import type { AgentProfile } from "../../shared/agent.ts";
@@ -15,7 +15,7 @@ import { refuseImportedCommand } from "./imported.ts";
 import { ProviderActor, type ProviderOwner } from "./provider-actor.ts";
 import { loadBlob, loadParts } from "./stored-prompts.ts";
 
-export type ConversationActor = Actor<Conversation, ConversationEvent, ConversationEffect>;
+export type ConversationActor = Actor<ConversationContext, ConversationEvent, ConversationEffect>;
 type Effect<Type> = Extract<ConversationEffect, { type: Type }>;
 type Failure = (error: ErrorInfo) => ConversationEvent;
 
@@ -107,7 +107,7 @@ export class AgentDriver {
     await this.#provider?.halt();
   }
 
-  get #context(): Conversation {
+  get #context(): ConversationContext {
     return this.#actor.position.state.context;
   }
 

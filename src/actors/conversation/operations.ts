@@ -1,7 +1,7 @@
 // What an owner does with a request. Most are one step; some then wait for the agent to start or stop.
 import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
-import type { Conversation, Definition } from "../../machines/conversation/context.ts";
+import type { ConversationContext, Definition } from "../../machines/conversation/context.ts";
 import type { Command, ConversationEvent } from "../../machines/conversation/events.ts";
 import { isActive } from "../../machines/conversation/phase.ts";
 import type { Setting } from "../../shared/agent.ts";
@@ -130,7 +130,7 @@ export class Operations {
   /** A request to stop is never given up: it takes effect whenever the log is back, and the agent ends now. */
   async #stop(
     event: ConversationEvent & { type: "cancel" | "close" | "delete" | "leave" },
-  ): Promise<Ack<Conversation>> {
+  ): Promise<Ack<ConversationContext>> {
     const resident = this.#resident;
     const turnId = resident.state.context.turn?.id;
     const endsTurn = turnId !== undefined && (event.type !== "cancel" || (event.turnId ?? turnId) === turnId);
@@ -146,11 +146,11 @@ export class Operations {
 
   /** Sends, and if the state afterwards calls for it, waits for an announcement. One with an error is thrown. */
   async #watching(
-    send: () => Promise<Ack<Conversation>>,
-    mustWait: (ack: Ack<Conversation>) => boolean,
+    send: () => Promise<Ack<ConversationContext>>,
+    mustWait: (ack: Ack<ConversationContext>) => boolean,
     awaited: (announcement: Announcement, transition: TransitionRecord) => boolean,
-  ): Promise<{ announcement?: Announcement; context: Conversation }> {
-    const heard: { revision: number; announcement: Announcement; context: Conversation }[] = [];
+  ): Promise<{ announcement?: Announcement; context: ConversationContext }> {
+    const heard: { revision: number; announcement: Announcement; context: ConversationContext }[] = [];
     let wake = (): void => {};
     const stopListening = this.#resident.listen({
       committed: ({ records }) => {
@@ -182,7 +182,7 @@ export class Operations {
     }
   }
 
-  #send(event: ConversationEvent): Promise<Ack<Conversation>> {
+  #send(event: ConversationEvent): Promise<Ack<ConversationContext>> {
     return this.#bounded(this.#resident.actor.send(event, this.#deadline()));
   }
 

@@ -1,7 +1,7 @@
 // A session or side while this host owns it: its actor, its agent, and whoever listens.
 import type { Address } from "../../log/port.ts";
 import { type ChartState, isIn } from "../../machines/chart.ts";
-import type { Conversation, HostTerms } from "../../machines/conversation/context.ts";
+import type { ConversationContext, HostTerms } from "../../machines/conversation/context.ts";
 import { nextItem, runsOn } from "../../machines/conversation/inbox.ts";
 import { isActive } from "../../machines/conversation/phase.ts";
 import type { EntryRecord } from "../../shared/records.ts";
@@ -31,7 +31,7 @@ export class Resident {
   readonly admission: Admission;
   readonly #services: Services;
   readonly #driver: AgentDriver;
-  readonly #checkpoints: Checkpointer<Conversation>;
+  readonly #checkpoints: Checkpointer<ConversationContext>;
   readonly #listeners = new Set<Listener>();
   #agentGone: Promise<void> = Promise.resolve();
   #backstop: { turnId: string; cancel(): void } | undefined;
@@ -40,8 +40,8 @@ export class Resident {
     services: Services,
     slots: AgentSlots,
     terms: HostTerms,
-    history: History<Conversation>,
-    from: Position<Conversation>,
+    history: History<ConversationContext>,
+    from: Position<ConversationContext>,
     mustFence: boolean,
   ) {
     this.address = history.address;
@@ -68,7 +68,7 @@ export class Resident {
     else this.actor.openWith(activated);
   }
 
-  get state(): ChartState<Conversation> {
+  get state(): ChartState<ConversationContext> {
     return this.actor.position.state;
   }
 
@@ -114,7 +114,7 @@ export class Resident {
     await Promise.all([this.admission.save(), this.#checkpoints.settled()]);
   }
 
-  #committed(commit: RecordedCommit, before: Position<Conversation>): void {
+  #committed(commit: RecordedCommit, before: Position<ConversationContext>): void {
     this.admission.committed(commit);
     this.#checkpoints.passed(before, this.actor.position);
     this.#driver.relieve();
@@ -135,7 +135,7 @@ export class Resident {
 }
 
 /** Output belongs to a turn only while that turn lasts. Later it is kept, and belongs to none. */
-function place(entry: EntryRecord, { context }: ChartState<Conversation>): EntryRecord {
+function place(entry: EntryRecord, { context }: ChartState<ConversationContext>): EntryRecord {
   const late = entry.kind === "output" && entry.turnId !== undefined && entry.turnId !== context.turn?.id;
   return late ? { ...entry, turnId: undefined } : entry;
 }

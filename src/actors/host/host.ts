@@ -2,7 +2,7 @@
 import { setMaxListeners } from "node:events";
 import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
-import type { Conversation, HostTerms, Item } from "../../machines/conversation/context.ts";
+import type { ConversationContext, HostTerms, Item } from "../../machines/conversation/context.ts";
 import { isErased } from "../../machines/conversation/phase.ts";
 import { delay } from "../../shared/clock.ts";
 import { hasCode, RepriseError } from "../../shared/errors.ts";
@@ -127,7 +127,7 @@ export class Host {
     return this.#takeOn(address, creating);
   }
 
-  async #load(address: Address, creating: boolean): Promise<Position<Conversation>> {
+  async #load(address: Address, creating: boolean): Promise<Position<ConversationContext>> {
     const history = historyOf(this.#services.log, address);
     let from = await history.head();
     if (isErased(from.state.value) || from.copied || (from.revision === 0 && from.count > 0)) {
@@ -140,7 +140,7 @@ export class Host {
     return from;
   }
 
-  #residentAt(address: Address, from: Position<Conversation>, mustFence: boolean): Resident {
+  #residentAt(address: Address, from: Position<ConversationContext>, mustFence: boolean): Resident {
     const { log, limits } = this.#services;
     const isSide = address.kind === "side";
     const terms: HostTerms = {

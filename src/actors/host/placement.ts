@@ -1,10 +1,10 @@
 // A request may reach any host, and not every host can run every session.
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { delay } from "../../shared/clock.ts";
 import type { Services } from "../services.ts";
 import type { Holder } from "./presence.ts";
 
-type Needs = Pick<Conversation, "agent" | "cwd" | "secrets">;
+type Needs = Pick<ConversationContext, "agent" | "cwd" | "secrets">;
 
 const TOPIC = "volunteers";
 const ASK_MS = 1000;

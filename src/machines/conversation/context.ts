@@ -89,7 +89,7 @@ export interface Definition {
   handover: string | null;
 }
 
-export interface Conversation extends BaseContext, Definition {
+export interface ConversationContext extends BaseContext, Definition {
   createdAt: number;
   title: string | null;
   visible: boolean;
@@ -136,7 +136,7 @@ export interface Conversation extends BaseContext, Definition {
   failure: ErrorInfo | null;
 }
 
-export const UNBORN: Conversation = {
+export const UNBORN: ConversationContext = {
   id: "",
   incarnation: "",
   name: null,
@@ -184,7 +184,7 @@ export const UNBORN: Conversation = {
 };
 
 /** For the states that only a ready agent can reach. */
-export function profileOf({ profile }: Conversation): AgentProfile {
+export function profileOf({ profile }: ConversationContext): AgentProfile {
   if (!profile) throw new Error("The agent's profile is used before the agent is ready.");
   return profile;
 }

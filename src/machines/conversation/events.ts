@@ -3,7 +3,7 @@ import type { Answer, Ask, Usage } from "../../shared/content.ts";
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { StoredPrompt } from "../../shared/session.ts";
 import { actionsOf, type Decision, type Each, type Timed } from "../chart.ts";
-import type { Conversation, Definition, HostTerms, Item } from "./context.ts";
+import type { ConversationContext, Definition, HostTerms, Item } from "./context.ts";
 
 /** What callers ask for. `incarnation` keeps a stale handle from reaching a later holder of the id. */
 export type Command = { incarnation?: string } & (
@@ -78,6 +78,6 @@ export type ConversationEffect =
 
 export type Event = Timed<ConversationEvent>;
 export type On<Type extends Event["type"]> = Extract<Event, { type: Type }>;
-export type Decided = Decision<Conversation, ConversationEffect>;
+export type Decided = Decision<ConversationContext, ConversationEffect>;
 
-export const act = actionsOf<Conversation, Event, ConversationEffect>();
+export const act = actionsOf<ConversationContext, Event, ConversationEffect>();

@@ -3,11 +3,11 @@ import type { AgentCapabilities } from "../../shared/agent.ts";
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { StoredPrompt } from "../../shared/session.ts";
 import { refuse } from "../chart.ts";
-import type { Conversation, HostTerms, Item } from "./context.ts";
+import type { ConversationContext, HostTerms, Item } from "./context.ts";
 import type { Decided, On } from "./events.ts";
 
 /** The item whose turn is next, whichever host would run it. */
-export function nextItem({ inbox, paused, ending }: Conversation): Item | undefined {
+export function nextItem({ inbox, paused, ending }: ConversationContext): Item | undefined {
   if (ending) return undefined;
   return paused ? inbox.find((item) => item.waiter) : inbox[0];
 }
@@ -28,7 +28,7 @@ export function unsupportedContent(
   return { code: "unsupported", message };
 }
 
-export function accept(context: Conversation, event: On<"inbox.add">): Decided {
+export function accept(context: ConversationContext, event: On<"inbox.add">): Decided {
   const { inbox, host, capabilities } = context;
   const { item, key, digest, at } = event;
   if (context.ending === "delete") return refuse("session-not-found", "The session is being deleted.");
@@ -46,7 +46,7 @@ export function accept(context: Conversation, event: On<"inbox.add">): Decided {
   };
 }
 
-export function edit(context: Conversation, { itemId, prompt }: On<"inbox.edit">): Decided {
+export function edit(context: ConversationContext, { itemId, prompt }: On<"inbox.edit">): Decided {
   return withItem(context, itemId, (item, index) => {
     // An edit changes the words and keeps what was attached.
     const { attachments, attachmentsBlob } = item.prompt;
@@ -55,7 +55,7 @@ export function edit(context: Conversation, { itemId, prompt }: On<"inbox.edit">
   });
 }
 
-export function move(context: Conversation, { itemId, toIndex }: On<"inbox.move">): Decided {
+export function move(context: ConversationContext, { itemId, toIndex }: On<"inbox.move">): Decided {
   const last = context.inbox.length - 1;
   return withItem(context, itemId, (item, index) =>
     toIndex > last
@@ -64,34 +64,34 @@ export function move(context: Conversation, { itemId, toIndex }: On<"inbox.move"
   );
 }
 
-export function drop(context: Conversation, { itemId }: On<"inbox.drop">): Decided {
+export function drop(context: ConversationContext, { itemId }: On<"inbox.drop">): Decided {
   return dropItem(context, itemId, { code: "aborted", message: "The prompt was dropped before it ran." });
 }
 
-export function dropItem(context: Conversation, itemId: string, error: ErrorInfo): Decided {
+export function dropItem(context: ConversationContext, itemId: string, error: ErrorInfo): Decided {
   return withItem(context, itemId, (_, index) => ({
     set: { inbox: context.inbox.toSpliced(index, 1) },
     announce: [{ type: "dropped", itemId, error }],
   }));
 }
 
-export function claim({ inbox }: Conversation, { itemIds, waiter }: On<"inbox.claim">): Decided {
+export function claim({ inbox }: ConversationContext, { itemIds, waiter }: On<"inbox.claim">): Decided {
   const claimed = new Set(itemIds);
   const unclaimed = (item: Item): boolean => claimed.has(item.id) && item.waiter !== waiter;
   if (!inbox.some(unclaimed)) return {};
   return { set: { inbox: inbox.map((item) => (unclaimed(item) ? { ...item, waiter } : item)) } };
 }
 
-export function pause({ paused }: Conversation): Decided {
+export function pause({ paused }: ConversationContext): Decided {
   return paused === "user" ? {} : { set: { paused: "user" }, announce: [{ type: "paused" }] };
 }
 
-export function resume({ paused }: Conversation): Decided {
+export function resume({ paused }: ConversationContext): Decided {
   return paused ? { set: { paused: null }, announce: [{ type: "resumed" }] } : {};
 }
 
 /** After a cancel, a crash or a failed start, what is queued waits for someone to look. */
-export function halt({ inbox, paused }: Conversation): Decided {
+export function halt({ inbox, paused }: ConversationContext): Decided {
   return inbox.length === 0 ? {} : { set: { paused: paused ?? "halt" }, announce: [{ type: "paused" }] };
 }
 
@@ -103,7 +103,7 @@ export function forgetWaiters(inbox: Item[], gone: (waiter: string) => boolean):
 }
 
 export function withItem(
-  { inbox }: Conversation,
+  { inbox }: ConversationContext,
   itemId: string,
   decide: (item: Item, index: number) => Decided,
 ): Decided {

@@ -1,18 +1,18 @@
 // The named guards of the session and side charts.
 import { setup } from "xstate";
-import { type Conversation, profileOf } from "./context.ts";
+import { type ConversationContext, profileOf } from "./context.ts";
 import type { Event } from "./events.ts";
 import { nextItem, runsOn } from "./inbox.ts";
 import { mayRetryOpen, mayStartAfresh } from "./start.ts";
 import { mustDiscard } from "./stop.ts";
 
-function drains(context: Conversation): boolean {
+function drains(context: ConversationContext): boolean {
   const { quietMs, capMs } = profileOf(context).drain;
   return quietMs > 0 && capMs > 0;
 }
 
 export const kit = setup({
-  types: {} as { context: Conversation; events: Event },
+  types: {} as { context: ConversationContext; events: Event },
   guards: {
     hasWork: ({ context }) => runsOn(context.host, nextItem(context)),
     hasTurn: ({ context }) => context.turn !== null,

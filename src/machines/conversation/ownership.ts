@@ -1,7 +1,7 @@
 // Hosts come and go: creation, taking over after a crash, and leaving in good order.
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
-import type { Conversation, PendingSetting } from "./context.ts";
+import type { ConversationContext, PendingSetting } from "./context.ts";
 import type { Decided, On } from "./events.ts";
 import { forgetWaiters, halt } from "./inbox.ts";
 import { abortTurn, judge, NO_TURN } from "./turn.ts";
@@ -11,12 +11,12 @@ const HOST_DIED: ErrorInfo = {
   message: "The host died during this turn. The agent may have acted on the prompt, so it is not sent again.",
 };
 
-export function create(_: Conversation, { definition, settings, host, at }: On<"create">): Decided {
+export function create(_: ConversationContext, { definition, settings, host, at }: On<"create">): Decided {
   const toApply = settings.map((setting): PendingSetting => ({ setting, reason: "create" }));
   return { set: { ...definition, host, toApply, createdAt: at } };
 }
 
-export function takeOver(context: Conversation, { host, imported }: On<"activated">): Decided {
+export function takeOver(context: ConversationContext, { host, imported }: On<"activated">): Decided {
   if (!imported) return { set: { host } };
   // A file from elsewhere must not start work here, nor choose what is approved.
   const inbox = context.inbox.map(({ id, prompt, acceptedAt }) => ({ id, prompt, acceptedAt }));
@@ -29,7 +29,7 @@ export function takeOver(context: Conversation, { host, imported }: On<"activate
 }
 
 /** A prompt that may have reached the agent is never sent again; one that cannot have goes back. */
-export function interrupt(context: Conversation): Decided {
+export function interrupt(context: ConversationContext): Decided {
   const { turn, sent, verdict, inbox, turnCount } = context;
   if (!turn || verdict) return {};
   if (sent)
@@ -42,7 +42,7 @@ export function interrupt(context: Conversation): Decided {
 }
 
 /** Waiters may have died with the host. Those who live hear `paused` and claim their items again. */
-export function holdAfterCrash(context: Conversation): Decided {
+export function holdAfterCrash(context: ConversationContext): Decided {
   const { set, announce } = context.interrupted || context.paused ? halt(context) : {};
   return {
     set: {
@@ -57,11 +57,11 @@ export function holdAfterCrash(context: Conversation): Decided {
   };
 }
 
-export function reap({ launches }: Conversation): Decided {
+export function reap({ launches }: ConversationContext): Decided {
   return { effects: [{ type: "reap", launch: launches }] };
 }
 
-export function leave(context: Conversation): Decided {
+export function leave(context: ConversationContext): Decided {
   const { host, turn, inbox } = context;
   if (!host) return {};
   // A transient host that has finished its own turn hands the rest on instead of holding it.
@@ -73,7 +73,7 @@ export function leave(context: Conversation): Decided {
   };
 }
 
-export function requestEnd(context: Conversation, { type }: On<"close" | "delete">): Decided {
+export function requestEnd(context: ConversationContext, { type }: On<"close" | "delete">): Decided {
   const { set, announce } = halt(context);
   const aborted = abortTurn(context, `The turn was cancelled to ${type} the session.`).set;
   return { set: { ...set, ...aborted, ending: context.ending === "delete" ? "delete" : type }, announce };

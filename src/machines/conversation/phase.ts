@@ -1,19 +1,19 @@
 import type { Phase } from "../../shared/session.ts";
 import { type ChartState, isIn } from "../chart.ts";
-import type { Conversation } from "./context.ts";
+import type { ConversationContext } from "./context.ts";
 
-export function phaseOf({ value, context }: ChartState<Conversation>): Phase {
+export function phaseOf({ value, context }: ChartState<ConversationContext>): Phase {
   if (context.turn) return context.verdict || context.failure ? "finishing" : "executing";
   if (isIn(value, "resting.closed") || value === "closed" || isErased(value)) return "closed";
   return context.interrupted ? "interrupted" : "idle";
 }
 
 /** An agent may be running, so the conversation needs a host. */
-export function isActive(value: ChartState<Conversation>["value"]): boolean {
+export function isActive(value: ChartState<ConversationContext>["value"]): boolean {
   return isIn(value, "live") || value === "recovering";
 }
 
 /** All that is left to do is to remove the records. */
-export function isErased(value: ChartState<Conversation>["value"]): boolean {
+export function isErased(value: ChartState<ConversationContext>["value"]): boolean {
   return value === "deleted";
 }

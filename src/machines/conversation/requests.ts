@@ -3,7 +3,7 @@ import type { Answer, Ask, PermissionOption, ToolKind } from "../../shared/conte
 import type { Announcement } from "../../shared/events.ts";
 import type { ApprovalPolicy, RequestResolution } from "../../shared/session.ts";
 import { refuse } from "../chart.ts";
-import type { Conversation, OpenRequest } from "./context.ts";
+import type { ConversationContext, OpenRequest } from "./context.ts";
 import type { Decided, On } from "./events.ts";
 
 const READING_KINDS: (ToolKind | undefined)[] = ["read", "search", "think"];
@@ -11,7 +11,7 @@ const MOST_OPEN_REQUESTS = 256;
 const LONGEST_TITLE = 500;
 const CANCELLED: Answer = { type: "cancelled" };
 
-export function receiveRequest(context: Conversation, { handle, ask }: On<"agent.asked">): Decided {
+export function receiveRequest(context: ConversationContext, { handle, ask }: On<"agent.asked">): Decided {
   const { turn, requests, verdict, sent } = context;
   if (!turn || !sent || verdict || requests.length >= MOST_OPEN_REQUESTS) {
     return { effects: [{ type: "answer", handle, answer: CANCELLED }] };
@@ -50,7 +50,7 @@ function chooseOption(policy: ApprovalPolicy, { toolCall, options }: Ask): Permi
   return (allows ? ofKind("allow_once") : undefined) ?? ofKind("reject_once") ?? ofKind("reject_always");
 }
 
-export function answerRequest(context: Conversation, { requestId, answer }: On<"answer">): Decided {
+export function answerRequest(context: ConversationContext, { requestId, answer }: On<"answer">): Decided {
   const request = context.requests.find(({ id }) => id === requestId);
   if (!request) {
     const number = Number(/^r([1-9]\d*)$/.exec(requestId)?.[1]);
@@ -84,7 +84,7 @@ function inOwnTerms({ id, options, questions }: OpenRequest, answer: Answer): An
   return `Request ${id} takes one of these options: ${options.map((one) => one.id).join(", ")}.`;
 }
 
-export function withdrawRequest(context: Conversation, { handle }: On<"agent.withdrew">): Decided {
+export function withdrawRequest(context: ConversationContext, { handle }: On<"agent.withdrew">): Decided {
   const request = context.requests.find((open) => open.handle === handle);
   if (!request) return {};
   return {
@@ -93,7 +93,7 @@ export function withdrawRequest(context: Conversation, { handle }: On<"agent.wit
   };
 }
 
-export function cancelRequests(context: Conversation): Decided {
+export function cancelRequests(context: ConversationContext): Decided {
   const effects = context.requests.map(({ handle }) => ({
     type: "answer" as const,
     handle,
@@ -103,11 +103,11 @@ export function cancelRequests(context: Conversation): Decided {
 }
 
 /** For when there is no agent left to tell. */
-export function expireRequests(context: Conversation): Decided {
+export function expireRequests(context: ConversationContext): Decided {
   return context.requests.length === 0 ? {} : closeAll(context, "expired");
 }
 
-function closeAll(context: Conversation, outcome: RequestResolution["outcome"]): Decided {
+function closeAll(context: ConversationContext, outcome: RequestResolution["outcome"]): Decided {
   return {
     set: { requests: [] },
     announce: context.requests.map(({ id }) => answered(context, id, { outcome })),
@@ -120,6 +120,10 @@ function resolutionOf(answer: Answer): RequestResolution {
   return { outcome: "answered", ...given };
 }
 
-function answered({ turn }: Conversation, requestId: string, resolution: RequestResolution): Announcement {
+function answered(
+  { turn }: ConversationContext,
+  requestId: string,
+  resolution: RequestResolution,
+): Announcement {
   return { type: "answered", turnId: turn?.id ?? "", requestId, ...resolution };
 }

@@ -2,7 +2,7 @@
 import type { Setting } from "../../shared/agent.ts";
 import type { ErrorInfo } from "../../shared/errors.ts";
 import { withTimer } from "../chart.ts";
-import { type Conversation, type PendingSetting, profileOf } from "./context.ts";
+import { type ConversationContext, type PendingSetting, profileOf } from "./context.ts";
 import type { Decided, Event, On } from "./events.ts";
 
 function settingName(setting: Setting): string {
@@ -17,21 +17,21 @@ function merged<T>(all: T[], settingOf: (one: T) => Setting): T[] {
 const remember = (settings: Setting[], setting: Setting): Setting[] =>
   merged([...settings, setting], (one) => one);
 
-export function requestSettings(context: Conversation, { settings }: On<"configure">): Decided {
+export function requestSettings(context: ConversationContext, { settings }: On<"configure">): Decided {
   if (settings.length === 0) return {};
   const changes = settings.map((setting): PendingSetting => ({ setting, reason: "change" }));
   return { set: { toApply: [...context.toApply, ...changes] } };
 }
 
 /** A new process knows nothing: it gets the agent's defaults, then all that the user has chosen. */
-export function planSettings(context: Conversation): Decided {
+export function planSettings(context: ConversationContext): Decided {
   const known = [...profileOf(context).defaults, ...context.settings];
   const restore = known.map((setting): PendingSetting => ({ setting, reason: "restore" }));
   const asked = context.toApply.filter(({ reason }) => reason !== "restore");
   return { set: { toApply: merged([...restore, ...asked], ({ setting }) => setting) } };
 }
 
-export function applyNextSetting(context: Conversation, { at }: Event): Decided {
+export function applyNextSetting(context: ConversationContext, { at }: Event): Decided {
   const [next] = context.toApply;
   if (!next) return {};
   return {
@@ -40,7 +40,7 @@ export function applyNextSetting(context: Conversation, { at }: Event): Decided 
   };
 }
 
-export function settingApplied(context: Conversation, { choices }: On<"setting.done">): Decided {
+export function settingApplied(context: ConversationContext, { choices }: On<"setting.done">): Decided {
   const [applied, ...toApply] = context.toApply;
   const chosen = applied && applied.reason !== "restore";
   return {
@@ -53,11 +53,11 @@ export function settingApplied(context: Conversation, { choices }: On<"setting.d
 }
 
 /** The bad value is forgotten with the rest of its request, so that the next start can work. */
-export function withoutRefused({ toApply }: Conversation): PendingSetting[] {
+export function withoutRefused({ toApply }: ConversationContext): PendingSetting[] {
   return toApply.slice(1).filter(({ reason }) => reason === "create");
 }
 
-export function settingError(context: Conversation, cause: ErrorInfo): ErrorInfo {
+export function settingError(context: ConversationContext, cause: ErrorInfo): ErrorInfo {
   const setting = context.toApply[0]?.setting;
   if (!setting || cause.code === "agent-exited" || cause.code === "auth-required") return cause;
   const message = `Could not set ${settingName(setting)} to ${JSON.stringify(setting.value)}. ${cause.message}`;
@@ -65,7 +65,7 @@ export function settingError(context: Conversation, cause: ErrorInfo): ErrorInfo
 }
 
 /** The agent was running already, and goes on as it was. */
-export function changeRefused(context: Conversation, event: On<"setting.failed">): Decided {
+export function changeRefused(context: ConversationContext, event: On<"setting.failed">): Decided {
   const error: ErrorInfo = {
     ...settingError(context, event.error),
     sessionId: context.id,
@@ -75,7 +75,10 @@ export function changeRefused(context: Conversation, event: On<"setting.failed">
   return { set: { toApply: [] }, announce: [{ type: "configured", error }] };
 }
 
-export function followMode({ settings, choices }: Conversation, { mode }: On<"agent.modeChanged">): Decided {
+export function followMode(
+  { settings, choices }: ConversationContext,
+  { mode }: On<"agent.modeChanged">,
+): Decided {
   const offered = choices.find(({ kind }) => kind === "mode");
   if (offered?.current === mode) return {};
   return {

@@ -3,7 +3,7 @@ import type { AgentCapabilities } from "../../shared/agent.ts";
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { SideCapabilities } from "../../shared/session.ts";
 import { withTimer } from "../chart.ts";
-import type { Conversation } from "./context.ts";
+import type { ConversationContext } from "./context.ts";
 import type { Decided, Event } from "./events.ts";
 
 const KEPT_FOR_MS = 15 * 60_000;
@@ -33,7 +33,7 @@ export function capabilitiesOfSide({
   capabilities,
   profile,
   providerSession,
-}: Conversation): SideCapabilities {
+}: ConversationContext): SideCapabilities {
   return sideCapabilities(capabilities, {
     asksPermission: profile?.asksPermission ?? false,
     providerFork: providerSession?.source === "forked",
@@ -53,7 +53,7 @@ export function unmetRequirement(
   };
 }
 
-export function expire(context: Conversation, { at }: Event): Decided {
+export function expire(context: ConversationContext, { at }: Event): Decided {
   return {
     set: { inbox: [], ending: null, timers: withTimer(context, "purge", at + KEPT_FOR_MS) },
     announce: context.inbox.map(({ id }) => ({ type: "dropped", itemId: id, error: SIDE_EXPIRED })),

@@ -1,13 +1,13 @@
 // From no process to an agent that is ready for a prompt.
 import type { ErrorInfo } from "../../shared/errors.ts";
 import { withTimer } from "../chart.ts";
-import { type Conversation, type ProviderSession, profileOf } from "./context.ts";
+import { type ConversationContext, type ProviderSession, profileOf } from "./context.ts";
 import type { ConversationEffect, Decided, Event, On } from "./events.ts";
 import { unsupportedContent } from "./inbox.ts";
 import { settingError, withoutRefused } from "./settings.ts";
 import { capabilitiesOfSide, unmetRequirement } from "./side-terms.ts";
 
-export function launch(context: Conversation): Decided {
+export function launch(context: ConversationContext): Decided {
   const launches = context.launches + 1;
   return {
     set: { launches, starting: true, interrupted: false, fresh: false, openAttempts: 0 },
@@ -15,7 +15,10 @@ export function launch(context: Conversation): Decided {
   };
 }
 
-export function agentReady(context: Conversation, { profile, capabilities }: On<"agent.ready">): Decided {
+export function agentReady(
+  context: ConversationContext,
+  { profile, capabilities }: On<"agent.ready">,
+): Decided {
   const { side, forkFrom } = context;
   // A side may use a stored copy only if that is whole and can be deleted afterwards.
   const traceless = capabilities.fork === "ephemeral" || (capabilities.delete && side?.parentQuiet);
@@ -30,7 +33,7 @@ export function agentReady(context: Conversation, { profile, capabilities }: On<
   };
 }
 
-export function openSession(context: Conversation, { at }: Event): Decided {
+export function openSession(context: ConversationContext, { at }: Event): Decided {
   const { providerSession, forkFrom } = context;
   let effect: ConversationEffect = { type: "open", how: "new" };
   if (providerSession) effect = { type: "open", how: "resume", providerSessionId: providerSession.id };
@@ -44,7 +47,7 @@ export function openSession(context: Conversation, { at }: Event): Decided {
   };
 }
 
-export function sessionOpened(context: Conversation, event: On<"open.done">): Decided {
+export function sessionOpened(context: ConversationContext, event: On<"open.done">): Decided {
   const { providerSessionId: id, choices, boundaryDelivered } = event;
   const known = context.providerSession;
   const made: ProviderSession = { id, source: context.forkFrom ? "forked" : "created", prompted: false };
@@ -64,7 +67,7 @@ export function sessionOpened(context: Conversation, event: On<"open.done">): De
 }
 
 /** Follows `sessionOpened`: what was asked for before the agent's abilities were known is checked now. */
-export function checkPromises(context: Conversation): Decided {
+export function checkPromises(context: ConversationContext): Decided {
   const { turn, side, agent, capabilities } = context;
   const failure =
     (turn && unsupportedContent(turn.prompt, capabilities)) ??
@@ -72,16 +75,16 @@ export function checkPromises(context: Conversation): Decided {
   return failure ? { set: { failure } } : {};
 }
 
-export function mayRetryOpen(context: Conversation, { code }: ErrorInfo): boolean {
+export function mayRetryOpen(context: ConversationContext, { code }: ErrorInfo): boolean {
   return code === "session-busy" && context.openAttempts < profileOf(context).retry.attempts;
 }
 
-export function waitToRetry(context: Conversation, { at }: Event): Decided {
+export function waitToRetry(context: ConversationContext, { at }: Event): Decided {
   return { set: { timers: withTimer(context, "step", at + profileOf(context).retry.delayMs) } };
 }
 
 /** True only where a new provider session loses nothing: the log can supply all that the old one knew. */
-export function mayStartAfresh(context: Conversation, { code }: ErrorInfo): boolean {
+export function mayStartAfresh(context: ConversationContext, { code }: ErrorInfo): boolean {
   const { providerSession: known, forkFrom } = context;
   if (!known) return forkFrom !== null && code !== "agent-exited" && code !== "auth-required";
   if (code !== "resume-rejected" || known.prompted || known.source === "adopted") return false;
@@ -94,26 +97,26 @@ export function startAfresh(): Decided {
   return { set: { providerSession: null, forkFrom: null } };
 }
 
-export function openFailed(context: Conversation, { error }: On<"open.failed">): Decided {
+export function openFailed(context: ConversationContext, { error }: On<"open.failed">): Decided {
   if (error.code !== "resume-rejected") return { set: { failure: error } };
   const advice = `To carry the conversation on from the log, fork it: reprise fork ${context.name ?? context.id}`;
   return { set: { failure: { ...error, message: `${error.message} ${advice}` } } };
 }
 
-export function settingFailed(context: Conversation, { error }: On<"setting.failed">): Decided {
+export function settingFailed(context: ConversationContext, { error }: On<"setting.failed">): Decided {
   const failure = settingError(context, error);
   return {
     set: { failure, toApply: failure.code === "initial-config" ? withoutRefused(context) : context.toApply },
   };
 }
 
-export function requestTimedOut(context: Conversation): Decided {
+export function requestTimedOut(context: ConversationContext): Decided {
   const seconds = profileOf(context).requestTimeoutMs / 1000;
   const message = `The agent did not answer within ${seconds} s. Run it by hand to see whether it waits for a login.`;
   return { set: { failure: { code: "agent-timeout", message } } };
 }
 
-export function settingTimedOut(context: Conversation): Decided {
+export function settingTimedOut(context: ConversationContext): Decided {
   return { set: { ...requestTimedOut(context).set, toApply: withoutRefused(context) } };
 }
 

@@ -1,26 +1,26 @@
 // Adding to a turn while it runs.
 import type { ErrorInfo } from "../../shared/errors.ts";
 import { refuse } from "../chart.ts";
-import type { Conversation } from "./context.ts";
+import type { ConversationContext } from "./context.ts";
 import type { Decided, On } from "./events.ts";
 import { withItem } from "./inbox.ts";
 
-function canSteer({ sent, verdict, capabilities }: Conversation): boolean {
+function canSteer({ sent, verdict, capabilities }: ConversationContext): boolean {
   return sent && verdict === null && capabilities?.steer === true;
 }
 
 /** Follows `accept`. A steer that cannot join the turn stays queued as an ordinary follow-up. */
-export function steerOnArrival(context: Conversation, { item, steer }: On<"inbox.add">): Decided {
+export function steerOnArrival(context: ConversationContext, { item, steer }: On<"inbox.add">): Decided {
   return steer && canSteer(context) ? send(context, item.id) : {};
 }
 
-export function steerQueued(context: Conversation, { itemId }: On<"inbox.steer">): Decided {
+export function steerQueued(context: ConversationContext, { itemId }: On<"inbox.steer">): Decided {
   if (canSteer(context)) return send(context, itemId);
   const cause = context.capabilities?.steer ? "No turn is running" : "This agent cannot be steered";
   return withItem(context, itemId, () => refuse("unsupported", `${cause}, so the prompt stays queued.`));
 }
 
-function send(context: Conversation, itemId: string): Decided {
+function send(context: ConversationContext, itemId: string): Decided {
   const { inbox, steering } = context;
   return withItem(context, itemId, (item, index) => {
     const ties = [...steering, ...inbox.slice(0, index)].filter(
@@ -34,7 +34,7 @@ function send(context: Conversation, itemId: string): Decided {
   });
 }
 
-export function steerDone(context: Conversation, event: On<"steer.done">): Decided {
+export function steerDone(context: ConversationContext, event: On<"steer.done">): Decided {
   const item = context.steering.find(({ id }) => id === event.itemId);
   if (!item) return {};
   const steering = context.steering.filter((other) => other !== item);
@@ -53,7 +53,10 @@ export function steerDone(context: Conversation, event: On<"steer.done">): Decid
 }
 
 /** A steer that errors may still have arrived, so it is reported and never sent again. */
-export function steerFailed({ steering }: Conversation, { itemId, error }: On<"steer.failed">): Decided {
+export function steerFailed(
+  { steering }: ConversationContext,
+  { itemId, error }: On<"steer.failed">,
+): Decided {
   if (!steering.some(({ id }) => id === itemId)) return {};
   return {
     set: { steering: steering.filter(({ id }) => id !== itemId) },
@@ -66,7 +69,7 @@ const UNCONFIRMED: ErrorInfo = {
   message: "The agent did not confirm this steer. It may have arrived, so it is not sent again.",
 };
 
-export function abandonSteers({ steering }: Conversation): Decided {
+export function abandonSteers({ steering }: ConversationContext): Decided {
   if (steering.length === 0) return {};
   return {
     set: { steering: [] },

@@ -2,21 +2,21 @@
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
 import { withTimer } from "../chart.ts";
-import { type Conversation, profileOf } from "./context.ts";
+import { type ConversationContext, profileOf } from "./context.ts";
 import type { Decided, Event, On } from "./events.ts";
 import { halt } from "./inbox.ts";
 
 const START_ABANDONED: ErrorInfo = { code: "aborted", message: "The agent was stopped before it was ready." };
 
 /** Whether the agent holds a provider session of ours that should not outlive this process. */
-export function mustDiscard(context: Conversation): boolean {
+export function mustDiscard(context: ConversationContext): boolean {
   const { providerSession, capabilities, side, ending, fresh, failure, imported } = context;
   if (!providerSession || providerSession.source === "adopted" || !capabilities?.delete) return false;
   if (side) return capabilities.fork !== "ephemeral";
   return (ending === "delete" && !imported) || (fresh && failure !== null);
 }
 
-export function discard(context: Conversation, { at }: Event): Decided {
+export function discard(context: ConversationContext, { at }: Event): Decided {
   return {
     set: {
       // An agent launched only to delete its session has not failed to start.
@@ -27,7 +27,7 @@ export function discard(context: Conversation, { at }: Event): Decided {
   };
 }
 
-export function discarded({ failure, providerSession }: Conversation): Decided {
+export function discarded({ failure, providerSession }: ConversationContext): Decided {
   return {
     set: {
       providerSession: null,
@@ -36,35 +36,38 @@ export function discarded({ failure, providerSession }: Conversation): Decided {
   };
 }
 
-export function discardFailed(context: Conversation, event: On<"discard.failed" | "timer.step">): Decided {
+export function discardFailed(
+  context: ConversationContext,
+  event: On<"discard.failed" | "timer.step">,
+): Decided {
   const cause = "error" in event ? event.error.message : "The agent did not answer.";
   if (context.ending !== "delete") return cleanupFailed(context, cause);
   const message = `The agent did not delete its session, so nothing was deleted. ${cause} Delete with force to remove only Reprise's records.`;
   return { set: { ending: null, failure: { code: "delete-refused", message } } };
 }
 
-export function release(context: Conversation, { at }: Event): Decided {
+export function release(context: ConversationContext, { at }: Event): Decided {
   return {
     set: { timers: withTimer(context, "step", at + profileOf(context).stopGraceMs) },
     effects: [{ type: "release" }],
   };
 }
 
-export function releaseFailed(context: Conversation, { error }: On<"release.failed">): Decided {
+export function releaseFailed(context: ConversationContext, { error }: On<"release.failed">): Decided {
   return cleanupFailed(context, error.message);
 }
 
-function cleanupFailed({ failure }: Conversation, cleanupError: string): Decided {
+function cleanupFailed({ failure }: ConversationContext, cleanupError: string): Decided {
   if (failure) return { set: { failure: { cleanupError, ...failure } } };
   return { announce: [{ type: "warning", message: `The agent did not close its session: ${cleanupError}` }] };
 }
 
-export function reportStuck(_: Conversation, { error }: On<"agent.stuck">): Decided {
+export function reportStuck(_: ConversationContext, { error }: On<"agent.stuck">): Decided {
   return { announce: [{ type: "stopped", error }] };
 }
 
 /** Tells those who waited for the start why there is no agent. Runs before the turn is judged and ended. */
-export function explainFailedStart(context: Conversation, event: On<"agent.exited">): Decided {
+export function explainFailedStart(context: ConversationContext, event: On<"agent.exited">): Decided {
   const { failure, verdict, turn, ending, host, fresh } = context;
   if (failure?.code === "delete-refused" || (!context.starting && !failure)) return {};
   const abandoned = verdict !== null || ending === "close" || host === null;
@@ -92,7 +95,7 @@ export function explainFailedStart(context: Conversation, event: On<"agent.exite
   };
 }
 
-export function agentGone({ failure }: Conversation): Decided {
+export function agentGone({ failure }: ConversationContext): Decided {
   const error = failure?.code === "delete-refused" ? failure : undefined;
   return {
     set: { starting: false, fresh: false, failure: null, timers: {} },

@@ -2,7 +2,7 @@
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
 import { withTimer } from "../chart.ts";
-import { type Conversation, profileOf } from "./context.ts";
+import { type ConversationContext, profileOf } from "./context.ts";
 import type { Decided, Event, On } from "./events.ts";
 import { dropItem, halt, nextItem, runsOn } from "./inbox.ts";
 
@@ -15,7 +15,7 @@ const CUT_SHORT: Record<string, string> = {
 
 const TIMED_OUT: ErrorInfo = { code: "timeout", message: "The turn did not end within its timeout." };
 
-export function takeItem(context: Conversation, { at }: Event): Decided {
+export function takeItem(context: ConversationContext, { at }: Event): Decided {
   const item = nextItem(context);
   if (!item || !runsOn(context.host, item)) return {};
   // A caller who waits has been waiting since acceptance; other items get their time once they start.
@@ -32,7 +32,7 @@ export function takeItem(context: Conversation, { at }: Event): Decided {
   };
 }
 
-export function sendPrompt(context: Conversation): Decided {
+export function sendPrompt(context: ConversationContext): Decided {
   const { turn, providerSession, side } = context;
   if (!turn || !providerSession) return {};
   const handover = providerSession.source === "created" ? (context.handover ?? undefined) : undefined;
@@ -48,13 +48,13 @@ export function sendPrompt(context: Conversation): Decided {
 
 /** The first verdict stands: a cancelled turn stays `aborted` even if the agent answers `end_turn`. */
 export function judge(
-  { turn, verdict }: Conversation,
-  judged: NonNullable<Conversation["verdict"]>,
+  { turn, verdict }: ConversationContext,
+  judged: NonNullable<ConversationContext["verdict"]>,
 ): Decided {
   return turn && !verdict ? { set: { verdict: judged } } : {};
 }
 
-export function promptDone(context: Conversation, { stopReason }: On<"prompt.done">): Decided {
+export function promptDone(context: ConversationContext, { stopReason }: On<"prompt.done">): Decided {
   if (context.verdict) return { set: { verdict: { ...context.verdict, stopReason } } };
   if (stopReason === "cancelled") {
     const error: ErrorInfo = { code: "aborted", message: "The agent cancelled the turn." };
@@ -67,11 +67,14 @@ export function promptDone(context: Conversation, { stopReason }: On<"prompt.don
   return { set: { verdict: { status: "completed", stopReason }, handover: null, boundaryDelivered: true } };
 }
 
-export function failTurn(context: Conversation, { error }: On<"prompt.failed" | "agent.exited">): Decided {
+export function failTurn(
+  context: ConversationContext,
+  { error }: On<"prompt.failed" | "agent.exited">,
+): Decided {
   return judge(context, { status: "failed", error });
 }
 
-export function timeOut(context: Conversation): Decided {
+export function timeOut(context: ConversationContext): Decided {
   return {
     set: {
       ...judge(context, { status: "timeout", error: TIMED_OUT }).set,
@@ -80,12 +83,12 @@ export function timeOut(context: Conversation): Decided {
   };
 }
 
-export function abortTurn(context: Conversation, message: string): Decided {
+export function abortTurn(context: ConversationContext, message: string): Decided {
   return judge(context, { status: "aborted", error: { code: "aborted", message } });
 }
 
 /** Cancelling when nothing runs succeeds and changes nothing. */
-export function cancel(context: Conversation, { turnId, timedOut }: On<"cancel">): Decided {
+export function cancel(context: ConversationContext, { turnId, timedOut }: On<"cancel">): Decided {
   const { turn, inbox } = context;
   if (turnId !== undefined && inbox.some(({ id }) => id === turnId)) {
     const cancelled: ErrorInfo = { code: "aborted", message: "The prompt was cancelled before it ran." };
@@ -104,9 +107,9 @@ export const NO_TURN = {
   verdict: null,
   turnUsage: {},
   denied: [],
-} satisfies Partial<Conversation>;
+} satisfies Partial<ConversationContext>;
 
-export function endTurn(context: Conversation): Decided {
+export function endTurn(context: ConversationContext): Decided {
   const { turn, verdict, turnUsage: usage, denied } = context;
   if (!turn || !verdict) return {};
   const providerSessionId = context.providerSession?.id ?? verdict.error?.providerSessionId;
@@ -122,7 +125,7 @@ export function endTurn(context: Conversation): Decided {
 }
 
 /** Draining and settling both wait for silence, up to a cap. */
-export function awaitQuiet(context: Conversation, { at }: Event): Decided {
+export function awaitQuiet(context: ConversationContext, { at }: Event): Decided {
   const { drain, stopGraceMs } = profileOf(context);
   const { quietMs, capMs } = drain;
   // A steer's reply may trail the turn's too, even where output cannot.
@@ -130,6 +133,6 @@ export function awaitQuiet(context: Conversation, { at }: Event): Decided {
   return { set: { timers: { ...context.timers, quiet: at + quietMs, step: at + longestMs } } };
 }
 
-export function extendQuiet(context: Conversation, { lastOutputAt }: On<"timer.quiet">): Decided {
+export function extendQuiet(context: ConversationContext, { lastOutputAt }: On<"timer.quiet">): Decided {
   return { set: { timers: withTimer(context, "quiet", lastOutputAt + profileOf(context).drain.quietMs) } };
 }

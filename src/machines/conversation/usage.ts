@@ -1,5 +1,5 @@
 import type { Usage } from "../../shared/content.ts";
-import type { Conversation } from "./context.ts";
+import type { ConversationContext } from "./context.ts";
 import type { Decided, On } from "./events.ts";
 
 const TOKEN_COUNTS = [
@@ -11,7 +11,7 @@ const TOKEN_COUNTS = [
 ] as const;
 
 /** The agent reports tokens for the turn so far and cost as its own running total; we keep both sums. */
-export function noteUsage(context: Conversation, { usage: reported }: On<"agent.usage">): Decided {
+export function noteUsage(context: ConversationContext, { usage: reported }: On<"agent.usage">): Decided {
   const { turn, turnUsage } = context;
   const { cost, ...counts } = reported;
   const costSeen = cost?.amount ?? context.costSeen;

@@ -1,7 +1,7 @@
 import { sessionAddress } from "../../actors/addresses.ts";
 import { claimName, findName, type NameClaim } from "../../actors/host/names.ts";
 import type { Position } from "../../actors/loop/position.ts";
-import type { Conversation, Definition } from "../../machines/conversation/context.ts";
+import type { ConversationContext, Definition } from "../../machines/conversation/context.ts";
 import { sessionChart } from "../../machines/session.ts";
 import { RepriseError } from "../../shared/errors.ts";
 import { isObject } from "../../shared/json.ts";
@@ -73,7 +73,7 @@ function localised(record: LogRecord, { name, secrets }: Local): LogRecord {
 }
 
 /** Tries the step that the first host will take: it must disarm the session, whatever state the file claims. */
-function checkTakeOver({ state, at }: Position<Conversation>): void {
+function checkTakeOver({ state, at }: Position<ConversationContext>): void {
   const host = { id: "", transient: false, idleMs: 0, queueLimit: 0 };
   const disarms = (): boolean => {
     const step = sessionChart.step(state, { type: "activated", host, imported: true, at });
@@ -90,7 +90,7 @@ function checkTakeOver({ state, at }: Position<Conversation>): void {
   throw alteredFile("it leaves the session in a state that no session can be in");
 }
 
-async function takeName(core: Core, context: Conversation): Promise<void> {
+async function takeName(core: Core, context: ConversationContext): Promise<void> {
   const { name, id } = context;
   while (name !== null && !(await claimName(core.log, name, id, await vacantName(core, context)))) {
     // Another claim came first: the next look tells whether it holds.
@@ -98,7 +98,7 @@ async function takeName(core: Core, context: Conversation): Promise<void> {
 }
 
 /** Throws if another session has the name. Gives a claim that leads nowhere, if there is one. */
-async function vacantName(core: Core, { name, id }: Conversation): Promise<NameClaim | undefined> {
+async function vacantName(core: Core, { name, id }: ConversationContext): Promise<NameClaim | undefined> {
   const claim = name === null ? undefined : await findName(core.log, name);
   if (!claim || claim.sessionId === id || !(await settledSession(core, claim.sessionId))) return claim;
   const message = `A session named ${name} exists already. Import under another name: reprise import <file> -s <name>`;

@@ -1,4 +1,4 @@
-import type { Conversation, Item } from "../../machines/conversation/context.ts";
+import type { ConversationContext, Item } from "../../machines/conversation/context.ts";
 import type { LogRecord } from "../../shared/records.ts";
 import type { StoredPrompt } from "../../shared/session.ts";
 
@@ -7,7 +7,7 @@ export type BlobKind = "body" | "attachments" | "handover";
 /** The blobs that a reader of a session's record may be sent to. */
 export function* blobsNamedBy(record: LogRecord): Generator<[name: string, BlobKind]> {
   if (record.kind !== "transition") return;
-  const { handover, turn, inbox = [], steering = [] } = record.changed as Partial<Conversation>;
+  const { handover, turn, inbox = [], steering = [] } = record.changed as Partial<ConversationContext>;
   const splices = [...(record.spliced?.inbox ?? []), ...(record.spliced?.steering ?? [])];
   const items = [...inbox, ...steering, ...splices.flatMap(([, , added]) => added as Item[])];
   const prompts: StoredPrompt[] = [turn ?? [], items, record.announced ?? []]

@@ -5,7 +5,7 @@ import { providerAddress, sessionAddress } from "../../actors/addresses.ts";
 import { Fold, type Position, startOf } from "../../actors/loop/position.ts";
 import { FORMAT_VERSION, openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
 import type { Address } from "../../log/port.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { providerChart } from "../../machines/provider.ts";
 import { sessionChart } from "../../machines/session.ts";
 import { hasCode } from "../../shared/errors.ts";
@@ -84,7 +84,7 @@ function sessionIdOf(header: Line | undefined): string {
 /** The lines between header and trailer. Its methods give a fault as a string. */
 class Body {
   readonly #address: Address;
-  readonly #session: Fold<Conversation>;
+  readonly #session: Fold<ConversationContext>;
   #provider: { launch: number; address: Address; fold: Fold<unknown> } | undefined;
   readonly #blobKinds = new Map<string, BlobKind>();
   readonly #missing = new Set<string>();
@@ -171,7 +171,7 @@ class Body {
 }
 
 function contradictionIn(
-  { revision, state: { context } }: Position<Conversation>,
+  { revision, state: { context } }: Position<ConversationContext>,
   id: string,
   launchesBefore: number,
 ): string | undefined {

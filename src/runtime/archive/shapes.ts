@@ -1,7 +1,7 @@
 // What readers and charts take for granted about a session's records. Our own log is trusted to
 // hold these shapes; a file is not. Fields that are not named here are kept and never looked at.
 import * as z from "zod/mini";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import type { Announcement } from "../../shared/events.ts";
 import type { LogRecord } from "../../shared/records.ts";
 import type { BlobKind } from "./named-blobs.ts";
@@ -103,7 +103,7 @@ const LISTS = {
   choices: array(object({ kind: text, name: text, values: array(object({ value: text, name: text })) })),
 };
 
-const CONTEXT: Record<keyof Conversation, Shape> = {
+const CONTEXT: Record<keyof ConversationContext, Shape> = {
   ...LISTS,
   id: token,
   incarnation: token,

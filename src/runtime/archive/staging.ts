@@ -11,7 +11,7 @@ import { Fold, type Position } from "../../actors/loop/position.ts";
 import { FORMAT_VERSION, type RecordedCommit } from "../../actors/loop/records.ts";
 import { appendDurably } from "../../log/append-durably.ts";
 import type { Address } from "../../log/port.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { RepriseError } from "../../shared/errors.ts";
 import type { Core } from "../core.ts";
 import { exists } from "../reading/snapshot.ts";
@@ -74,8 +74,8 @@ export function idTaken({ id }: Address): RepriseError {
 class Staging {
   readonly #core: Core;
   readonly #address: Address;
-  readonly #checkpoints: Checkpointer<Conversation>;
-  #position: Position<Conversation>;
+  readonly #checkpoints: Checkpointer<ConversationContext>;
+  #position: Position<ConversationContext>;
   #provider: { address: Address; seq: number; epoch: number } | undefined;
 
   constructor(core: Core, address: Address) {
@@ -86,7 +86,7 @@ class Staging {
     this.#checkpoints = new Checkpointer(history, history.start, ({ inbox }) => inbox.length);
   }
 
-  get position(): Position<Conversation> {
+  get position(): Position<ConversationContext> {
     return this.#position;
   }
 

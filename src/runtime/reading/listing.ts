@@ -2,7 +2,7 @@
 import { historyOf, sessionAddress } from "../../actors/addresses.ts";
 import { type History, savedPosition } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { hasCode } from "../../shared/errors.ts";
 import type { SessionSummary } from "../api/views.ts";
 import type { Core } from "../core.ts";
@@ -17,7 +17,7 @@ export async function listSessions(core: Core): Promise<SessionSummary[]> {
   const { log } = core;
   const [counts, entries] = await Promise.all([log.counts("log", "session"), log.cache.list(HEADS)]);
   const saved = new Map(
-    entries.map(({ key, value }) => [key.slice(HEADS.length + 1), savedPosition<Conversation>(value)]),
+    entries.map(({ key, value }) => [key.slice(HEADS.length + 1), savedPosition<ConversationContext>(value)]),
   );
   const rows: SessionSummary[] = [];
   const waiting = counts.entries();
@@ -35,9 +35,9 @@ export async function listSessions(core: Core): Promise<SessionSummary[]> {
 
 async function rowOf(
   core: Core,
-  history: History<Conversation>,
+  history: History<ConversationContext>,
   count: number,
-  saved?: Position<Conversation>,
+  saved?: Position<ConversationContext>,
 ): Promise<SessionSummary | undefined> {
   try {
     const head = saved?.count === count ? saved : await history.catchUp(saved ?? history.start);
@@ -58,8 +58,8 @@ async function rowOf(
 /** So that a lost cache slows one listing, not all. */
 async function saveHead(
   { log }: Core,
-  history: History<Conversation>,
-  head: Position<Conversation>,
+  history: History<ConversationContext>,
+  head: Position<ConversationContext>,
 ): Promise<void> {
   await history.saveHead(head);
   if (!(await log.last(history.address))) await history.forgetCaches();

@@ -1,11 +1,11 @@
 import type { Lease } from "../../actors/host/leases.ts";
 import type { History } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import type { Core } from "../core.ts";
 
 export interface TrueHead {
-  position: Position<Conversation>;
+  position: Position<ConversationContext>;
   /** A turn runs by the log, but no live host runs it. */
   abandoned: boolean;
 }
@@ -13,8 +13,8 @@ export interface TrueHead {
 /** The log cannot record its own writer's death, so a reader that finds a turn running looks for the host. */
 export async function trueHead(
   { host }: Core,
-  history: History<Conversation>,
-  head: Position<Conversation>,
+  history: History<ConversationContext>,
+  head: Position<ConversationContext>,
 ): Promise<TrueHead> {
   const isServed = async (lease: Lease | undefined): Promise<boolean> =>
     lease?.holder !== undefined && host.presence.seemsAlive(lease.holder);

@@ -4,7 +4,7 @@ import { disposed } from "../../actors/host/host.ts";
 import { type History, SPACING } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { Address } from "../../log/port.ts";
-import type { Conversation } from "../../machines/conversation/context.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { isErased } from "../../machines/conversation/phase.ts";
 import { hasCode } from "../../shared/errors.ts";
 import type { PastTurn } from "../../shared/session.ts";
@@ -18,14 +18,17 @@ import { Transcript } from "./transcript.ts";
 
 export interface Replayed {
   snapshot: Snapshot;
-  position: Position<Conversation>;
+  position: Position<ConversationContext>;
 }
 
-export function exists({ revision, state, copied }: Position<Conversation>): boolean {
+export function exists({ revision, state, copied }: Position<ConversationContext>): boolean {
   return revision > 0 && !copied && !isErased(state.value);
 }
 
-export async function readHead({ log, host }: Core, address: Address): Promise<Position<Conversation>> {
+export async function readHead(
+  { log, host }: Core,
+  address: Address,
+): Promise<Position<ConversationContext>> {
   if (host.life.aborted) throw disposed();
   const head = await historyOf(log, address).head();
   if (!exists(head)) throw notFound(address);
@@ -70,10 +73,10 @@ export async function replay(core: Core, address: Address, options: SnapshotOpti
 
 /** A position at least `turns` turns before `near`, found by stepping back ever further. */
 async function startFor(
-  history: History<Conversation>,
-  near: Position<Conversation>,
+  history: History<ConversationContext>,
+  near: Position<ConversationContext>,
   turns: number,
-): Promise<Position<Conversation>> {
+): Promise<Position<ConversationContext>> {
   const wanted = near.state.context.turnCount - turns;
   if (turns === 0) return near;
   if (wanted <= 0) return history.start;

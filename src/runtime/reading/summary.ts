@@ -2,7 +2,7 @@
 import { loadBody } from "../../actors/conversation/stored-prompts.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { Address, Log } from "../../log/port.ts";
-import type { Conversation, Item } from "../../machines/conversation/context.ts";
+import type { ConversationContext, Item } from "../../machines/conversation/context.ts";
 import type { Phase } from "../../shared/session.ts";
 import type { SettingOptions } from "../api/options.ts";
 import type { InboxItem, SessionSummary } from "../api/views.ts";
@@ -12,7 +12,7 @@ import { WITHOUT_MCP } from "../handover.ts";
 export async function summaryOf(
   log: Log,
   address: Address,
-  position: Position<Conversation>,
+  position: Position<ConversationContext>,
   abandoned = false,
 ): Promise<SessionSummary> {
   const { context, value } = position.state;
@@ -82,7 +82,7 @@ async function itemsOf(log: Log, address: Address, inbox: Item[]): Promise<Inbox
 }
 
 /** What the user has chosen, whether or not an agent has taken it yet. */
-function settingOptionsOf({ settings, toApply }: Conversation): SettingOptions {
+function settingOptionsOf({ settings, toApply }: ConversationContext): SettingOptions {
   const options: SettingOptions = {};
   const asked = toApply.filter(({ reason }) => reason !== "restore").map(({ setting }) => setting);
   for (const setting of [...settings, ...asked]) {
