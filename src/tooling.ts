@@ -2,7 +2,7 @@
 // Every command loads all that is named here, so whatever is large stands behind an import().
 
 export { statePath } from "./machines/chart.ts";
-export { readMcpConfig } from "./providers/config-file.ts";
+export { readMcpConfig } from "./providers/mcp-config.ts";
 export { expandHome } from "./providers/process/find-program.ts";
 export { pinAgent } from "./providers/recorded-agent.ts";
 export { decodeText } from "./providers/text-file.ts";

@@ -1,14 +1,7 @@
+// The home's config.json.
+
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  findNodeAtLocation,
-  getNodeValue,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
-import type { McpServer } from "../shared/content.ts";
 import { messageOf, RepriseError } from "../shared/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../shared/limits.ts";
 import type { AgentConfig } from "./agent-config.ts";
@@ -19,17 +12,14 @@ import {
   flag,
   Misfit,
   objectOf,
-  type Path,
   recordOf,
-  type Shape,
   satisfying,
   text,
   wholeNumber,
   word,
 } from "./config-shape.ts";
+import { readJson } from "./json-file.ts";
 import { isVersion } from "./min-version.ts";
-import { compact, fieldsOf } from "./rpc/fields.ts";
-import { readTextFile } from "./text-file.ts";
 
 export interface HomeConfig {
   agents: Record<string, AgentConfig>;
@@ -49,15 +39,6 @@ export function validateAgents(value: unknown): Record<string, AgentConfig> {
   } catch (error) {
     throw new RepriseError("config-invalid", `The option ${messageOf(error)}`);
   }
-}
-
-/** Takes `{"mcpServers": {name: server}}`, as most tools write it, or a list of servers with names. */
-export function readMcpConfig(path: string): McpServer[] {
-  return readJson(path, (value, at) => {
-    if (Array.isArray(value)) return mcpServers(value, at);
-    const key = "servers" in fieldsOf(value) ? "servers" : "mcpServers";
-    return mcpServers(fieldsOf(value)[key], [key]);
-  });
 }
 
 const agent = objectOf<AgentConfig>({
@@ -93,80 +74,6 @@ const agents = recordOf((value, path): AgentConfig => {
 
 const limitFields = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, wholeNumber(1)]));
 const homeConfig = objectOf<HomeConfig>({ agents, limits: objectOf(limitFields) });
-
-/** An object of strings, or ACP's list of names and values. */
-const namedValues: Shape<Record<string, string>> = (value, path) => {
-  if (!Array.isArray(value)) return recordOf(text)(value, path);
-  const pair: Shape<[string, string]> = (one, at) => [
-    word(fieldsOf(one).name, [...at, "name"]),
-    text(fieldsOf(one).value, [...at, "value"]),
-  ];
-  return Object.fromEntries(arrayOf(pair)(value, path));
-};
-
-// These files are shared with other tools, each of which adds fields of its own.
-const mcpFields = objectOf(
-  {
-    name: word,
-    type: either("stdio", "http", "streamable-http", "sse"),
-    command: word,
-    args: arrayOf(text),
-    env: namedValues,
-    url: word,
-    headers: namedValues,
-    disabled: flag,
-  },
-  "drop",
-);
-
-function mcpServers(value: unknown, path: Path): McpServer[] {
-  const server: Shape<McpServer[]> = (entry, at) => {
-    const { type, command, args, env, url, headers, disabled, ...rest } = mcpFields(entry, at);
-    const name = Array.isArray(value) ? word(rest.name, [...at, "name"]) : String(at.at(-1));
-    if (disabled) return [];
-    if (command) return [compact({ name, command, args, env })];
-    if (url) return [compact({ name, type: type === "sse" ? "sse" : "http", url, headers })];
-    throw new Misfit(at, 'needs a "command" or a "url".');
-  };
-  return (
-    Array.isArray(value) ? arrayOf(server)(value, path) : Object.values(recordOf(server)(value, path))
-  ).flat();
-}
-
-/** JSON with comments and trailing commas. An empty file is an empty object. */
-function readJson<T>(file: string, shape: Shape<T>): T {
-  let source = "";
-  let tree: Node | undefined;
-  const invalid = (offset: number, cause: string): RepriseError =>
-    new RepriseError(
-      "config-invalid",
-      `${file}, line ${source.slice(0, offset).split("\n").length}: ${cause}`,
-    );
-  const errors: ParseError[] = [];
-  try {
-    source = readTextFile(file);
-    tree = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  } catch (error) {
-    throw new RepriseError(
-      "config-invalid",
-      error instanceof RepriseError ? error.message : `${file}: ${messageOf(error)}`,
-    );
-  }
-  if (errors[0]) {
-    const cause = printParseErrorCode(errors[0].error)
-      .replace(/\B[A-Z]/g, " $&")
-      .toLowerCase();
-    throw invalid(errors[0].offset, `this is not valid JSON (${cause}).`);
-  }
-  try {
-    return shape(tree ? getNodeValue(tree) : {}, []);
-  } catch (error) {
-    if (!(error instanceof Misfit)) throw error;
-    const node =
-      tree && (findNodeAtLocation(tree, error.path) ?? findNodeAtLocation(tree, error.path.slice(0, -1)));
-    throw invalid(node?.offset ?? 0, error.message);
-  }
-}
 
 // A file that cannot be looked at counts as there, so that reading it names the cause.
 function exists(file: string): boolean {

@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readHomeConfig, readMcpConfig, validateAgents } from "../../src/providers/config-file.ts";
+import { readHomeConfig, validateAgents } from "../../src/providers/config-file.ts";
+import { readMcpConfig } from "../../src/providers/mcp-config.ts";
 import { decodeText, readTextFile } from "../../src/providers/text-file.ts";
 import { tempFolder } from "./harness.ts";
 
