@@ -1,9 +1,11 @@
 // Playing one recorded turn.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk";
 import { optionOf, toolCallOf, updateOf } from "../editor/updates.ts";
 import type { Usage } from "../shared/content.ts";
 import type { ErrorInfo } from "../shared/errors.ts";
+import { CANCELLED_BY_AGENT } from "../shared/session.ts";
 import { contrast, inputDeparture } from "./departures.ts";
 import type { RecordedTurn, Recording, Step } from "./recording.ts";
 
@@ -161,7 +163,7 @@ export class Playback {
     }
     const { status, stopReason, error, at } = end;
     // Only the message tells a turn that the agent gave up from one that its caller cancelled.
-    const byAgent = error?.message === "The agent cancelled the turn.";
+    const byAgent = error?.message === CANCELLED_BY_AGENT;
     if (status === "timeout" || (status === "aborted" && !byAgent)) {
       await this.#awaitCaller(at, signal);
       if (signal.aborted) return { stopReason: stopReason ?? "cancelled" };

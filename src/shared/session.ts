@@ -13,6 +13,9 @@ export type ApprovalPolicy = "all" | "reads" | "none" | "ask";
 
 export type TurnStatus = "completed" | "failed" | "timeout" | "aborted" | "interrupted";
 
+/** The error message of a turn that its agent gave up. Stored turns are told by it, so it is never reworded. */
+export const CANCELLED_BY_AGENT = "The agent cancelled the turn.";
+
 /** A skill or command named in a prompt. Reprise keeps it for the client and does not act on it. */
 export interface Invocation {
   name: string;

@@ -1,6 +1,8 @@
 // One turn, from the inbox to its end.
+
 import type { ErrorInfo } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
+import { CANCELLED_BY_AGENT } from "../../shared/session.ts";
 import { withTimer } from "../chart.ts";
 import { type ConversationContext, profileOf } from "./context.ts";
 import type { Decided, Event, On } from "./events.ts";
@@ -57,7 +59,7 @@ export function judge(
 export function promptDone(context: ConversationContext, { stopReason }: On<"prompt.done">): Decided {
   if (context.verdict) return { set: { verdict: { ...context.verdict, stopReason } } };
   if (stopReason === "cancelled") {
-    const error: ErrorInfo = { code: "aborted", message: "The agent cancelled the turn." };
+    const error: ErrorInfo = { code: "aborted", message: CANCELLED_BY_AGENT };
     return judge(context, { status: "aborted", stopReason, error });
   }
   const message = stopReason !== undefined && Object.hasOwn(CUT_SHORT, stopReason) && CUT_SHORT[stopReason];
