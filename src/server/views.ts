@@ -10,7 +10,13 @@ export const Policy = z.enum(["all", "reads", "none", "ask"]);
 export const Phase = z.enum(["idle", "executing", "finishing", "interrupted", "closed"]).openapi("Phase");
 const TurnStatus = z.enum(["completed", "failed", "timeout", "aborted", "interrupted"]);
 
-const ErrorInfo = z.object({ code: z.string(), message: z.string() }).openapi("ErrorInfo");
+const ErrorInfo = z
+  .object({
+    code: z.string(),
+    message: z.string(),
+    limit: z.string().optional().describe("The limit that a refused prompt is over"),
+  })
+  .openapi("ErrorInfo");
 export const ErrorBody = z.object({ error: ErrorInfo }).openapi("Error");
 
 export const RuntimeState = z
@@ -61,13 +67,16 @@ const Usage = z
 
 export const Invocation = z.object({ name: z.string(), kind: z.string(), offset: z.int().min(0) });
 
+const Attachments = z.array(z.object({ type: z.string(), name: z.string().optional() }));
+const Denied = z.array(z.object({ requestId: z.string(), title: z.string() }));
+
 export const InboxItem = z
   .object({
     id: z.string(),
     input: z.string(),
     display: z.string().optional(),
     invocations: z.array(Invocation).optional(),
-    attachments: z.array(z.object({ type: z.string(), name: z.string().optional() })).optional(),
+    attachments: Attachments.optional(),
     acceptedAt: time,
   })
   .openapi("InboxItem");
@@ -153,15 +162,20 @@ const PastTurn = z
     prompt: z.string(),
     display: z.string().optional(),
     invocations: z.array(Invocation).optional(),
+    attachments: Attachments.optional(),
     output: z.string(),
     parts: z.array(z.object({ type: z.string() })),
     status: z.enum(["running", ...TurnStatus.options]),
     error: ErrorInfo.optional(),
+    stopReason: z.string().optional(),
+    providerSessionId: z.string().optional(),
     usage: Usage.optional(),
+    denied: Denied.optional(),
     startedAt: time,
     endedAt: time.optional(),
     revision: z.int().optional(),
     endRevision: z.int().optional(),
+    inherited: z.boolean().optional().describe("A fork took it over from its parent"),
   })
   .openapi("Turn");
 
@@ -176,7 +190,8 @@ export const TurnResult = z
     error: ErrorInfo.optional(),
     output: z.string(),
     usage: Usage,
-    denied: z.array(z.object({ requestId: z.string(), title: z.string() })),
+    denied: Denied,
+    providerSessionId: z.string().optional(),
     resumeRejected: z.boolean(),
     revision: z.int(),
   })
