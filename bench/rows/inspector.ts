@@ -21,11 +21,11 @@ export async function* inspector(sites: Sites): AsyncGenerator<Row> {
     const work = `Open 10,000 revisions and seek ${SEEKS} times, ${how}`;
     return { work, unit: "ms", ours, baseline: ["100 revisions", short], target: { atMost: 3 } };
   };
-  yield await compare("over HTTP", 9, overHttp);
+  yield await compare("over HTTP", 7, overHttp);
 
   const browser = await launchChromium();
   sessions[0].site.atEnd(() => browser.close());
-  yield await compare("in Chromium", 5, (session, seeks) => inPage(browser, session, seeks));
+  yield await compare("in Chromium", 3, (session, seeks) => inPage(browser, session, seeks));
 }
 
 async function served(site: Site, revisions: number) {
