@@ -11,6 +11,7 @@ export { isAfter, parseCursor } from "./runtime/reading/cursor.ts";
 export { hasCode, infoOf } from "./shared/errors.ts";
 export { distPath, packageVersion } from "./shared/installation.ts";
 export { excessOf, isObject } from "./shared/json.ts";
+export { makeFolder } from "./shared/make-folder.ts";
 export { isRunning } from "./shared/session.ts";
 export type { ChartName, ChartNode } from "./tooling/charts.ts";
 export type { Check } from "./tooling/doctor.ts";

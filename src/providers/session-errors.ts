@@ -25,7 +25,7 @@ export function isUnknownMethod(error: unknown): error is Refusal {
 }
 
 export function resumeRejected(providerSessionId: string, cause: string): RepriseError {
-  const message = `The agent cannot continue its session ${providerSessionId}: ${cause}`;
+  const message = `The agent cannot continue its session ${providerSessionId}: ${sentence(cause)}`;
   return new RepriseError("resume-rejected", message, { providerSessionId });
 }
 
@@ -46,6 +46,11 @@ export function acceptIfGone(error: unknown, providerSessionId: string): void {
   if (!(error instanceof Refusal)) throw error;
   throw error.as(
     "delete-refused",
-    `The agent did not delete its session ${providerSessionId}: ${error.said}`,
+    `The agent did not delete its session ${providerSessionId}: ${sentence(error.said)}`,
   );
+}
+
+/** Advice follows these causes, and must not run on from the agent's words. */
+function sentence(words: string): string {
+  return words.trimEnd().replace(/[^.!?]$/, "$&.");
 }

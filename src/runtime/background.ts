@@ -1,7 +1,8 @@
 // The background host: a detached process that runs accepted work when its sender has left.
+
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import type { Holder } from "../actors/host/presence.ts";
 import type { Address, Entry, Log } from "../log/port.ts";
@@ -9,6 +10,7 @@ import { delay } from "../shared/clock.ts";
 import { RepriseError } from "../shared/errors.ts";
 import { programPath } from "../shared/installation.ts";
 import { outsideAnyLaunch } from "../shared/launch-marker.ts";
+import { makeFolder } from "../shared/make-folder.ts";
 import { type ProcessIdentity, thisMachine } from "../shared/process-identity.ts";
 import type { Configuration } from "./configuration.ts";
 import type { Core } from "./core.ts";
@@ -78,7 +80,7 @@ export async function handToBackground(
 
 function startHost(orders: BackgroundOrders, logFile: string, ended: () => void): void {
   const { home } = orders.configuration;
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  makeFolder(home);
   const errors = openSync(logFile, "a", 0o600);
   const child = spawn(process.execPath, [programPath("background-host")], {
     cwd: home,

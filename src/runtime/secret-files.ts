@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Secrets } from "../actors/services.ts";
 import type { McpServer } from "../shared/content.ts";
 import { messageOf, RepriseError } from "../shared/errors.ts";
+import { makeFolder } from "../shared/make-folder.ts";
 import { idOf } from "./arguments.ts";
 
 /** One owner-only file a session. */
@@ -13,7 +14,7 @@ export function secretFiles(folder: string): Secrets {
     async save(name, mcpServers) {
       const draft = `${pathOf(name)}.${randomUUID()}`;
       try {
-        await mkdir(folder, { recursive: true, mode: 0o700 });
+        makeFolder(folder);
         await writeFile(draft, JSON.stringify({ mcpServers }), { mode: 0o600, flush: true });
         await rename(draft, pathOf(name));
       } catch (error) {

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { RepriseError } from "../index.ts";
+import { makeFolder } from "../tooling.ts";
 
 /** The token in this file, made on first use. It is kept, so that clients stay logged in over a restart. */
 export function tokenIn(file: string): string {
@@ -20,7 +21,7 @@ export function tokenIn(file: string): string {
 /** A link appears whole or not at all, so two servers that start together agree. */
 function create(file: string): void {
   const draft = `${file}.${randomBytes(4).toString("hex")}`;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(file));
   writeFileSync(draft, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600, flush: true });
   try {
     linkSync(draft, file);

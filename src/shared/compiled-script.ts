@@ -1,9 +1,11 @@
 // Compiling takes much of a short command's time, and Node itself keeps compiled code only from version 22 on.
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
+import { makeFolder } from "./make-folder.ts";
 
 const CHECKSUM_BYTES = 4;
 
@@ -40,7 +42,7 @@ function readCode(file: string, source: Buffer): Buffer | undefined {
 
 /** In place: whoever reads half of it finds the checksum wrong. */
 function writeCode(file: string, source: Buffer, code: Buffer): void {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(file));
   writeFileSync(file, Buffer.concat([checksumOf(source, code), code]), { mode: 0o600 });
 }
 

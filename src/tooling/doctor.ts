@@ -1,5 +1,6 @@
 // Each check stands alone, so that one thing wrong does not hide the next.
-import { accessSync, constants, existsSync, mkdirSync, statfsSync } from "node:fs";
+
+import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { layoutOf } from "../log/jetstream/layout.ts";
 import { localServerStatus } from "../log/local/local-server.ts";
@@ -8,6 +9,7 @@ import { configure, homeOf, logSettings } from "../runtime/configuration.ts";
 import { openLog } from "../runtime.ts";
 import { messageOf } from "../shared/errors.ts";
 import { packageVersion } from "../shared/installation.ts";
+import { makeFolder } from "../shared/make-folder.ts";
 import { processState } from "../shared/process-identity.ts";
 import { listAgents } from "./list-agents.ts";
 
@@ -91,7 +93,7 @@ function ok(message: string): Finding {
 }
 
 function checkHome(home: string): Finding {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  makeFolder(home);
   accessSync(home, constants.R_OK | constants.W_OK);
   const { bavail, bsize } = statfsSync(home);
   const freeMib = Math.floor((bavail * bsize) / 2 ** 20);

@@ -195,7 +195,11 @@ export class AgentDriver {
         boundary && side?.boundary,
       ];
       const parts = await loadParts(log, this.#address, prompt);
-      return [...preface.flatMap((text): PromptPart[] => (text ? [{ type: "text", text }] : [])), ...parts];
+      // An agent may join the parts of a prompt with nothing between them.
+      const leading = preface.flatMap((text): PromptPart[] =>
+        text ? [{ type: "text", text: `${text}\n\n` }] : [],
+      );
+      return [...leading, ...parts];
     };
     this.#deliver(load, failing("prompt"), async (agent, parts) => {
       this.#promptedTurn = turnId;

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import {
   existsSync,
-  mkdirSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -11,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
+import { makeFolder } from "../../shared/make-folder.ts";
 import type { ProcessIdentity } from "../../shared/process-identity.ts";
 import { withLock } from "./lock.ts";
 import { newMark, stateOfMark } from "./process-marks.ts";
@@ -61,7 +61,7 @@ export class ServerFolder {
   }
 
   create(): void {
-    mkdirSync(this.#users, { recursive: true, mode: 0o700 });
+    makeFolder(this.#users);
   }
 
   locked<T>(work: () => Promise<T> | T): Promise<T> {

@@ -1,6 +1,7 @@
-import { mkdir, mkdtemp, open, rename, rm } from "node:fs/promises";
+import { mkdtemp, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, RepriseError } from "../../shared/errors.ts";
+import { makeFolder } from "../../shared/make-folder.ts";
 import { BINARY_NAME, cacheFolder, type FindOptions } from "./installed.ts";
 import { withLock } from "./lock.ts";
 import { type Supplier, suppliersFor } from "./suppliers.ts";
@@ -38,7 +39,7 @@ export async function obtainNatsServer(options: ObtainOptions): Promise<string> 
     throw new Error(failures.join("; "));
   };
   try {
-    await mkdir(cache, { recursive: true, mode: 0o700 });
+    makeFolder(cache);
     return await withLock(join(cache, "lock"), LOCK_WAIT_MS, () => find() ?? tryEach());
   } catch (error) {
     throw new RepriseError(

@@ -1,0 +1,45 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cliIn } from "../support/cli.ts";
+import { worlds } from "../support/world.ts";
+
+const newWorld = worlds();
+
+/** Knows how to start a thread and a turn, and nothing else. It says its prompt's parts back, joined. */
+const BARE_CODEX = `
+const send = (message) => console.log(JSON.stringify(message));
+require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (id === undefined) return;
+  if (method === "initialize") return send({ id, result: {} });
+  if (method === "thread/start") return send({ id, result: { thread: { id: "t" } } });
+  if (method !== "turn/start") return send({ id, error: { code: -32601, message: "Method not found" } });
+  const delta = params.input.map(({ text }) => text).join("");
+  send({ id, result: { turn: { id: "u" } } });
+  send({ method: "item/agentMessage/delta", params: { threadId: "t", turnId: "u", itemId: "i", delta } });
+  send({ method: "turn/completed", params: { threadId: "t", turn: { id: "u", status: "completed" } } });
+});`;
+
+test("with a bare agent, neither advice nor a prompt runs on from what stands before it", async () => {
+  const world = newWorld();
+  writeFileSync(join(world.cwd, "bare.cjs"), BARE_CODEX);
+  const cli = cliIn(world);
+  await cli.json("run", `codex:"${process.execPath}" bare.cjs`, "-s", "s", "first");
+
+  expect((await cli.run("send", "s", "again")).stderr).toContain("Method not found. To carry");
+  expect((await cli.run("rm", "s")).stderr).toContain("Method not found. ");
+  await cli.json("fork", "s", "-s", "forked");
+  expect((await cli.json("send", "forked", "next")).output).toMatch(/history\.\n\nnext$/);
+});
+
+test.runIf(process.platform === "linux").each(["ls", "doctor"])(
+  "%s names a home that the file system will not make, instead of trying for ever",
+  async (command) => {
+    const env = { REPRISE_HOME: "/proc/reprise/home", REPRISE_NATS_URL: undefined };
+    const { code, stdout, stderr } = await cliIn(newWorld()).start([command], { env }).ended;
+    expect(code).toBeGreaterThan(0);
+    expect(stdout + stderr).toContain("/proc/reprise");
+    expect(stderr).not.toMatch(/^\s+at /m);
+  },
+);
