@@ -49,6 +49,9 @@ const builds = await Promise.all([
     outfile: "dist/bin/cli.cjs",
     format: "cjs",
     splitting: false,
+    // Comments double what each command reads, and one non-ASCII character in them doubles it again.
+    minifyWhitespace: true,
+    lineLimit: 120,
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__filename" },
     banner: { js: '"use strict";' },
