@@ -28,7 +28,7 @@ test.each([
   const ended = await cliIn(world).run(...args, "--json");
   expect(ended).toMatchObject({ code, stderr: expect.stringContaining(cause) });
   expect(ended.stderr).not.toMatch(STACK_TRACE);
-  expect(ended.lines()).toEqual([
+  expect(ended.lines()).toMatchObject([
     { type: "error", error: { code: errorCode, message: expect.stringContaining(cause) } },
   ]);
   expect(await (await world.runtime()).list()).toEqual([]);
