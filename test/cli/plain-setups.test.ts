@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cliIn } from "../support/cli.ts";
@@ -14,6 +14,7 @@ require("node:readline").createInterface({ input: process.stdin }).on("line", (l
   if (id === undefined) return;
   if (method === "initialize") return send({ id, result: {} });
   if (method === "thread/start") return send({ id, result: { thread: { id: "t" } } });
+  if (method === "thread/fork" && process.argv[2]) return require("node:fs").writeFileSync(process.argv[2], "");
   if (method !== "turn/start") return send({ id, error: { code: -32601, message: "Method not found" } });
   const delta = params.input.map(({ text }) => text).join("");
   send({ id, result: { turn: { id: "u" } } });
@@ -31,6 +32,20 @@ test("with a bare agent, neither advice nor a prompt runs on from what stands be
   expect((await cli.run("rm", "s")).stderr).toContain("Method not found. ");
   await cli.json("fork", "s", "-s", "forked");
   expect((await cli.json("send", "forked", "next")).output).toMatch(/history\.\n\nnext$/);
+});
+
+test("Ctrl-C while a side is opening is an abort, not a failure", async () => {
+  const world = newWorld();
+  writeFileSync(join(world.cwd, "bare.cjs"), BARE_CODEX);
+  const cli = cliIn(world);
+  await cli.json("run", `codex:"${process.execPath}" bare.cjs stalled`, "-s", "s", "first");
+
+  const side = cli.start(["side", "s", "why?", "--json"]);
+  await expect.poll(() => existsSync(join(world.cwd, "stalled"))).toBe(true);
+  side.child.kill("SIGINT");
+  const { code, stderr, lines } = await side.ended;
+  expect([code, stderr]).toEqual([130, ""]);
+  expect(lines()).toMatchObject([{ type: "result", status: "aborted", error: { code: "aborted" } }]);
 });
 
 test.runIf(process.platform === "linux").each(["ls", "doctor"])(

@@ -1,4 +1,5 @@
 import { RepriseError, type Side } from "../../index.ts";
+import { Interrupted } from "../interrupts.ts";
 import { referenceTo } from "../terminal/format.ts";
 import { screen } from "../terminal/screen.ts";
 import { canAsk, policyFor } from "../turn/policy.ts";
@@ -24,9 +25,12 @@ export default async function side(
     if (!flags.quiet && !flags.json) screen.wait("Opening a side");
     let opened: Side;
     try {
-      opened = await session.side({ approve });
+      opened = await Promise.race([session.side({ approve }), interrupts.unhandled]);
     } catch (error) {
-      return conclude(failedResult(session.id, error), flags);
+      if (!(error instanceof Interrupted)) return conclude(failedResult(session.id, error), flags);
+      const cause = { code: "aborted", message: "The side was cancelled before it had opened." } as const;
+      await conclude({ ...failedResult(session.id, error), status: "aborted", error: cause }, flags);
+      throw error;
     }
     try {
       return await runTurn(opened, { input, flags, approve, reference: referenceTo(head) }, interrupts);
