@@ -8,8 +8,11 @@ const modified = (path) => statSync(new URL(path, root), { throwIfNoEntry: false
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
   console.error("Installing dependencies…");
   // Progress goes to stderr: stdout belongs to the agent's answer.
-  execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error", {
-    cwd: root,
-    stdio: ["ignore", 2, 2],
-  });
+  execSync(
+    "npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error --json=false --dry-run=false",
+    {
+      cwd: root,
+      stdio: ["ignore", 2, 2],
+    },
+  );
 }

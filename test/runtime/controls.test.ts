@@ -145,6 +145,14 @@ describe("deleting a session", () => {
     expect(await runtime.list()).toEqual([]);
   });
 
+  test("on a Codex server that has no delete keeps the agent's copy, and says so", async () => {
+    const { runtime, session } = await sessionOf({ protocol: "codex", capabilities: { delete: false } });
+    await session.prompt("one").result();
+
+    expect(await session.delete()).toEqual({ providerSessionKept: true });
+    expect(await runtime.list()).toEqual([]);
+  });
+
   test("mid-turn aborts the turn first", async () => {
     const { agent, session } = await sessionOf({
       turns: [{ steps: [{ say: "busy" }, { wait: "forever" }] }],

@@ -28,8 +28,8 @@ async function remove(runtime: Runtime, name: string, { force, json }: Flags): P
   const session = await runtime.get(name);
   const { providerSessionKept } = await session.delete({ force }).catch((error) => {
     const { code, message, ...details }: ErrorInfo = infoOf(error);
-    if (force || code === "session-not-found") throw error;
-    throw new RepriseError(code, `${message} Add --force to delete it without the agent.`, details);
+    if (force || (code !== "delete-refused" && code !== "session-damaged")) throw error;
+    throw new RepriseError(code, `${message} To do that: reprise rm --force ${name}`, details);
   });
   if (json) return printJson({ sessionId: session.id, deleted: true, providerSessionKept });
   await print(`Deleted ${oneLine(name)}.${providerSessionKept ? " The agent's own copy is kept." : ""}`);

@@ -8,7 +8,8 @@ import { abortTurn, judge, NO_TURN } from "./turn.ts";
 
 const HOST_DIED: ErrorInfo = {
   code: "interrupted",
-  message: "The host died during this turn. The agent may have acted on the prompt, so it is not sent again.",
+  message:
+    "The host died or fell silent during this turn. The agent may have acted on the prompt, so it is not sent again.",
 };
 
 export function create(_: ConversationContext, { definition, settings, host, at }: On<"create">): Decided {

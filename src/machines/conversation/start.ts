@@ -105,8 +105,11 @@ export function openFailed(context: ConversationContext, { error }: On<"open.fai
 
 export function settingFailed(context: ConversationContext, { error }: On<"setting.failed">): Decided {
   const failure = settingError(context, error);
+  if (failure.code !== "initial-config") return { set: { failure } };
+  const forgotten =
+    context.toApply[0]?.reason === "restore" ? "" : "\nThe session will go on without this setting.";
   return {
-    set: { failure, toApply: failure.code === "initial-config" ? withoutRefused(context) : context.toApply },
+    set: { failure: { ...failure, message: failure.message + forgotten }, toApply: withoutRefused(context) },
   };
 }
 

@@ -42,7 +42,8 @@ export function discardFailed(
 ): Decided {
   const cause = "error" in event ? event.error.message : "The agent did not answer.";
   if (context.ending !== "delete") return cleanupFailed(context, cause);
-  const message = `The agent did not delete its session, so nothing was deleted. ${cause} Delete with force to remove only Reprise's records.`;
+  if ("error" in event && event.error.code === "unsupported") return { set: { ending: "forget" } };
+  const message = `${cause} So nothing was deleted. With force, only Reprise's records are.`;
   return { set: { ending: null, failure: { code: "delete-refused", message } } };
 }
 

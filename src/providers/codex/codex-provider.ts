@@ -111,6 +111,13 @@ export class CodexProvider extends RpcProvider implements Provider {
 
   async deleteSession(threadId: string): Promise<void> {
     await this.connection.request("thread/delete", { threadId }).catch((error) => {
+      // Codex advertises no capabilities, so only the attempt shows that a server has no such method.
+      if (
+        isUnknownMethod(error) ||
+        (error instanceof Refusal && error.said.includes("variant `thread/delete`"))
+      ) {
+        throw error.as("unsupported", "This agent cannot delete its sessions.");
+      }
       if (!(error instanceof Refusal && /is not persisted/.test(error.said))) acceptIfGone(error, threadId);
     });
     if (threadId === this.#threadId) this.#threadId = undefined;
