@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { findNatsServer } from "../src/log/local/find-binary.ts";
+import { interruption } from "./harness/interruption.ts";
 import { HEADER, isMissed, lineOf, type Row } from "./harness/report.ts";
 import { Sites } from "./harness/site.ts";
 import { cold, command, followUp } from "./rows/commands.ts";
@@ -46,8 +47,7 @@ export async function main(names: string[]): Promise<number> {
   console.log(`${machine(server)}\n\n${HEADER}`);
 
   const sites = new Sites();
-  for (const signal of ["SIGINT", "SIGTERM"])
-    process.once(signal, () => sites.clear().finally(() => process.exit(130)));
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interruption.abort());
   const rows: Row[] = [];
   let failures = 0;
   for (const name of names.length > 0 ? names : known) {
@@ -58,9 +58,10 @@ export async function main(names: string[]): Promise<number> {
       }
     } catch (error) {
       failures++;
-      console.error(`${name} failed:`, error);
+      if (!interruption.signal.aborted) console.error(`${name} failed:`, error);
     }
     await sites.clear();
+    if (interruption.signal.aborted) return 130;
   }
   const targets = rows.filter(({ target }) => target).length;
   const met = targets - rows.filter(isMissed).length;

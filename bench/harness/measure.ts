@@ -1,3 +1,5 @@
+import { interruption } from "./interruption.ts";
+
 /** Takes one sample, or several. It throws if its work was not really done. */
 export type Trial = (round: number) => Promise<number | number[]>;
 
@@ -13,6 +15,7 @@ export async function interleave(
   const order = [...trials.keys()];
   for (let round = 0; round < warmUp + rounds; round++, order.reverse()) {
     for (const index of order) {
+      interruption.signal.throwIfAborted();
       const taken = await trials[index](round);
       if (round >= warmUp) samples[index].push(...[taken].flat());
     }

@@ -81,7 +81,6 @@ export class Site {
 
 export class Sites {
   readonly #open: Site[] = [];
-  #clearing = Promise.resolve();
 
   constructor() {
     for (const name of ["REPRISE_NATS_URL", "REPRISE_NAMESPACE"]) delete process.env[name];
@@ -93,10 +92,7 @@ export class Sites {
     return site;
   }
 
-  clear(): Promise<void> {
-    this.#clearing = this.#clearing.then(async () => {
-      for (let site = this.#open.pop(); site; site = this.#open.pop()) await site.remove();
-    });
-    return this.#clearing;
+  async clear(): Promise<void> {
+    for (let site = this.#open.pop(); site; site = this.#open.pop()) await site.remove();
   }
 }

@@ -2,6 +2,7 @@
 import { equal, ok } from "node:assert/strict";
 import type { Session } from "reprise";
 import type { AgentScript, ScriptStep } from "reprise/testing";
+import { interruption } from "./interruption.ts";
 
 export const saying = (...steps: ScriptStep[]): AgentScript => ({ turns: [{ steps }] });
 
@@ -26,6 +27,7 @@ export const WORKING_TURN = saying(
 
 /** Runs one turn, and gives its output. */
 export async function answerTo(session: Session, prompt: string, options = {}): Promise<string> {
+  interruption.signal.throwIfAborted();
   const { status, error, output } = await session.prompt(prompt, options).result();
   equal(status, "completed", error?.message);
   return output;

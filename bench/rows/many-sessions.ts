@@ -1,5 +1,5 @@
 // 10,000 stored sessions beside 1,000. Each has had one turn.
-import { equal } from "node:assert/strict";
+import { equal, ok } from "node:assert/strict";
 import { scriptedLauncher } from "reprise/testing";
 import { interleave, timed } from "../harness/measure.ts";
 import type { Row } from "../harness/report.ts";
@@ -22,6 +22,8 @@ export async function* manySessions(sites: Sites): AsyncGenerator<Row> {
     for (const home of homes) equal(await home.logReads(), 0, `${work} read the records of a session.`);
     yield { work: `${work}, at 10,000 sessions`, unit: "ms", ours, baseline, target: { atMost: 10 } };
   }
+  await homes[1].site.reprise("verify");
+  ok((await homes[1].logReads()) >= homes[1].count, "Reads of the records are not being counted.");
 }
 
 /** The agents run in this process, which changes nothing in the sessions' records and saves 11,000 spawns. */
