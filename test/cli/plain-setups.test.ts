@@ -29,8 +29,8 @@ test("with a bare agent, neither advice nor a prompt runs on from what stands be
   await cli.json("run", `codex:"${process.execPath}" bare.cjs`, "-s", "s", "first");
 
   expect((await cli.run("send", "s", "again")).stderr).toContain("Method not found. To carry");
-  expect((await cli.run("rm", "s")).stderr).toContain("Method not found. ");
   await cli.json("fork", "s", "-s", "forked");
+  expect(await cli.json("rm", "s")).toMatchObject({ deleted: true, providerSessionKept: true });
   expect((await cli.json("send", "forked", "next")).output).toMatch(/history\.\n\nnext$/);
 });
 

@@ -33,6 +33,7 @@ export async function runTurn(
   interrupts: Interrupts,
 ): Promise<number> {
   const { flags, reference } = order;
+  const began = performance.now();
   const turn = conversation.prompt(order.input.text, { ...itemOptions(order), collect: flags.json === true });
   interrupts.handleWith((force) => {
     if (process.stderr.isTTY)
@@ -44,7 +45,7 @@ export async function runTurn(
     failedResult(conversation.id, error),
   );
   const next = conversation.scope === "side" ? [] : [nextStep(result, reference)];
-  return conclude(result, flags, ...next);
+  return conclude(result, flags, performance.now() - began, ...next);
 }
 
 async function follow(
@@ -121,6 +122,7 @@ function nextStep({ resumeRejected }: Outcome, reference: string): string {
 export async function conclude(
   outcome: Outcome,
   { json, quiet }: PromptFlags,
+  tookMs?: number,
   ...more: string[]
 ): Promise<number> {
   const { error, denied } = outcome;
@@ -131,6 +133,6 @@ export async function conclude(
     const others = denied.length > titles.length ? ` and ${denied.length - titles.length} more` : "";
     noteWarning(`The policy denied ${titles.join("; ")}${others}. To allow it, use --approve ask or all.`);
   }
-  if (!json && !quiet) screen.line(endLine(paintErr, outcome, performance.now(), ...more));
+  if (!json && !quiet) screen.line(endLine(paintErr, outcome, tookMs, ...more));
   return exitCodeOfTurn(outcome);
 }
