@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { createRuntime } from "../../src/index.ts";
+import { createRuntime, RepriseError } from "../../src/index.ts";
 import { openJetStreamLog } from "../../src/log/jetstream/open.ts";
 import { createMemoryLog, scriptedLauncher } from "../../src/testing.ts";
 import { firstOf, worlds } from "../support/world.ts";
@@ -254,5 +254,26 @@ test("a transport that fails to close surfaces the error, stays owned, and can b
 
   await session.close();
   expect(launcher.alive()).toEqual([]);
+  await runtime.dispose();
+});
+
+test("a deletion that fails between the records and the name leaves no claim on the name", async () => {
+  const log = createMemoryLog();
+  const connection = log.connect();
+  const { delete: remove } = connection.names;
+  connection.names.delete = async () => {
+    connection.names.delete = remove;
+    throw new RepriseError("log-unavailable", "The log is away.");
+  };
+  const runtime = await createRuntime({
+    log: { ...log, connect: () => connection },
+    launcher: scriptedLauncher({}),
+  });
+  const session = await runtime.start({ agent: "demo", name: "old", lazy: true });
+
+  await session.delete();
+
+  expect(connection.names.delete).toBe(remove);
+  expect(await log.names.list("session")).toEqual([]);
   await runtime.dispose();
 });
