@@ -77,7 +77,10 @@ export class SessionHandle extends ConversationHandle implements Session {
       // On a full store nothing can be appended, and deleting is how room is made.
       if (!hasCode(error, "log-unavailable")) throw error;
     }
-    await this.#parts.core.router.send(sessionAddress(this.id), { type: "erase" });
+    await this.#parts.core.router.send(sessionAddress(this.id), { type: "erase" }).catch((error) => {
+      // The first try may have got as far as removing the records.
+      if (force || !hasCode(error, "session-not-found")) throw error;
+    });
     return { providerSessionKept: true };
   }
 }

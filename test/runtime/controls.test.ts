@@ -257,7 +257,7 @@ test("a transport that fails to close surfaces the error, stays owned, and can b
   await runtime.dispose();
 });
 
-test("a deletion that fails between the records and the name leaves no claim on the name", async () => {
+test("a deletion that fails halfway is finished, and leaves no claim on the name", async () => {
   const log = createMemoryLog();
   const connection = log.connect();
   const { delete: remove } = connection.names;

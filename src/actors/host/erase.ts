@@ -2,7 +2,7 @@ import type { Address } from "../../log/port.ts";
 import { hasCode } from "../../shared/errors.ts";
 import { historyOf, isProviderOf, providerAddresses } from "../addresses.ts";
 import type { Services } from "../services.ts";
-import { releaseAnyName, releaseName } from "./names.ts";
+import { releaseName } from "./names.ts";
 
 /** Carries the id of each deleted session: its records are gone before a watcher may have read them. */
 export const DELETED_TOPIC = "deleted";
@@ -27,12 +27,10 @@ export async function erase({ log, secrets }: Services, address: Address): Promi
         .map((id) => ({ scope: address.scope, kind: "provider", id }));
   for (const provider of providers) await log.purge(provider);
   if (context?.secrets) await secrets.remove(context.secrets);
+  if (context?.name) await releaseName(log, context.name, address.id);
   await history.forgetCaches();
   await log.purge(address);
   // Again, for what another host saved while the records were still there.
   await history.forgetCaches();
-  if (context?.name) await releaseName(log, context.name, address.id);
-  // An earlier try may have purged the records, and with them all that told the name.
-  else if (!context?.id && address.kind === "session") await releaseAnyName(log, address.id);
   if (address.kind === "session") log.bus.publish(DELETED_TOPIC, address.id);
 }

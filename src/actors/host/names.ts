@@ -6,9 +6,7 @@ export interface NameClaim {
   version: number;
 }
 
-const PREFIX = "session";
-
-const keyOf = (name: string): string => `${PREFIX}.${Buffer.from(name).toString("base64url")}`;
+const keyOf = (name: string): string => `session.${Buffer.from(name).toString("base64url")}`;
 
 export async function findName(log: Log, name: string): Promise<NameClaim | undefined> {
   const entry = await log.names.get(keyOf(name));
@@ -28,11 +26,4 @@ export async function claimName(
 export async function releaseName(log: Log, name: string, sessionId: string): Promise<void> {
   const claim = await findName(log, name);
   if (claim?.sessionId === sessionId) await log.names.delete(keyOf(name), claim.version);
-}
-
-/** Looks through every claim, so it is only for a session whose name cannot be read. */
-export async function releaseAnyName(log: Log, sessionId: string): Promise<void> {
-  for (const { key, value, version } of await log.names.list(PREFIX)) {
-    if (value === sessionId) await log.names.delete(key, version);
-  }
 }
