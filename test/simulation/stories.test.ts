@@ -164,3 +164,21 @@ test("an edit that was stored keeps its blob, though its second delivery is refu
   await expect(settle(edited)).rejects.toMatchObject({ code: "item-not-found" });
   expect((await settle(other.runtime.snapshot(session.id))).turns[0].prompt).toBe(long);
 });
+
+test("a host that is stopped while it deletes also removes the processes that its successor launched", async () => {
+  const { world, host, pause, settle } = calmWorld();
+  const [deleter, successor] = [host(), host()];
+  const session = await settle(deleter.runtime.start(LAZY));
+  await settle(session.prompt("#1 echo").result());
+  const elsewhere = await settle(successor.runtime.get(session.id));
+  const providers = async () => [...(await world.store.counts("log", "provider")).keys()];
+
+  const deleted = session.delete({ force: true });
+  await world.run(1000, () => world.ledger.lives.some(({ purged }) => purged));
+  pause(deleter, 20_000);
+  await settle(elsewhere.prompt("#2 echo").result());
+  expect(await providers()).toContain(`${session.id}-2`);
+  await settle(deleted);
+
+  expect(await providers()).toEqual([]);
+});
