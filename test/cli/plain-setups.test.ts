@@ -58,3 +58,12 @@ test.runIf(process.platform === "linux").each(["ls", "doctor"])(
     expect(stderr).not.toMatch(/^\s+at /m);
   },
 );
+
+test("the last line suggests a fork where the agent could not resume for a send", async () => {
+  const world = newWorld();
+  world.agent("forgetful", { capabilities: { load: false, resume: false } });
+
+  expect((await cliIn(world).run("run", "forgetful", "-s", "s", "hi")).stderr).toContain(
+    "carry on: reprise fork s",
+  );
+});

@@ -44,8 +44,14 @@ export async function runTurn(
   const result = await follow(conversation, turn, order).catch((error) =>
     failedResult(conversation.id, error),
   );
-  const next = conversation.scope === "side" ? [] : [nextStep(result, reference)];
-  return conclude(result, flags, performance.now() - began, ...next);
+  const tookMs = performance.now() - began;
+  const advises = conversation.scope === "session" && !flags.json && !flags.quiet;
+  return conclude(
+    result,
+    flags,
+    tookMs,
+    ...(advises ? [await nextStep(conversation, result, reference)] : []),
+  );
 }
 
 async function follow(
@@ -115,8 +121,18 @@ export function failedResult(sessionId: string, thrown: unknown): Outcome {
 
 type Outcome = Omit<TurnResult, "turnId" | "revision">;
 
-function nextStep({ resumeRejected }: Outcome, reference: string): string {
-  return resumeRejected ? `carry on: reprise fork ${reference}` : `continue: reprise send ${reference} "…"`;
+async function nextStep(
+  session: Conversation,
+  { resumeRejected, error }: Outcome,
+  reference: string,
+): Promise<string> {
+  // Advice is not worth a second wait for a log that is away.
+  const head =
+    error?.code === "log-unavailable"
+      ? undefined
+      : await session.snapshot({ turns: 0 }).catch(() => undefined);
+  const resumes = !resumeRejected && head?.capabilities?.resume !== false;
+  return resumes ? `continue: reprise send ${reference} "…"` : `carry on: reprise fork ${reference}`;
 }
 
 export async function conclude(
