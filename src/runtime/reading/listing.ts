@@ -42,7 +42,8 @@ async function rowOf(
   try {
     const head = saved?.count === count ? saved : await history.catchUp(saved ?? history.start);
     if (!exists(head)) return undefined;
-    if (!saved && !head.state.context.turn) await saveHead(core, history, head);
+    // So that a lost cache slows one listing, not all.
+    if (!saved && !head.state.context.turn) await history.saveHead(head);
     const { position, abandoned } = await trueHead(core, history, head);
     return exists(position) ? await summaryOf(core.log, history.address, position, abandoned) : undefined;
   } catch (error) {
@@ -53,14 +54,4 @@ async function rowOf(
     const position = { ...known, state: { ...state, context: { ...state.context, inbox: [] } } };
     return { ...(await summaryOf(core.log, history.address, position, true)), error: error.toJSON() };
   }
-}
-
-/** So that a lost cache slows one listing, not all. */
-async function saveHead(
-  { log }: Core,
-  history: History<ConversationContext>,
-  head: Position<ConversationContext>,
-): Promise<void> {
-  await history.saveHead(head);
-  if (!(await log.last(history.address))) await history.forgetCaches();
 }
