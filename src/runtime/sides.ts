@@ -9,6 +9,7 @@ import type { Address } from "../log/port.ts";
 import type { ConversationContext, Definition } from "../machines/conversation/context.ts";
 import {
   capabilitiesOfSide,
+  forksWithoutTrace,
   sideCapabilities,
   unmetRequirement,
 } from "../machines/conversation/side-terms.ts";
@@ -151,10 +152,9 @@ export class Sides {
 
   #offeredBy(context: ConversationContext): SideCapabilities {
     const { capabilities, agent, turn } = context;
-    const traceless = capabilities?.fork === "ephemeral" || (capabilities?.delete === true && !turn);
     return sideCapabilities(capabilities, {
       asksPermission: this.#core.providers.profile(agent).asksPermission,
-      providerFork: traceless && copyableSession(context) !== null,
+      providerFork: forksWithoutTrace(capabilities, turn === null) && copyableSession(context) !== null,
     });
   }
 }

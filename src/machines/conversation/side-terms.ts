@@ -13,6 +13,11 @@ export const SIDE_EXPIRED: ErrorInfo = {
   message: "This side has ended. Open a new one.",
 };
 
+/** A side may use a stored copy only if that is whole and can be deleted afterwards. */
+export function forksWithoutTrace(agent: AgentCapabilities | null, parentQuiet: boolean): boolean {
+  return agent?.fork === "ephemeral" || (agent?.delete === true && parentQuiet);
+}
+
 /** Unknown capabilities promise nothing. */
 export function sideCapabilities(
   agent: AgentCapabilities | null,

@@ -5,7 +5,7 @@ import { type ConversationContext, type ProviderSession, profileOf } from "./con
 import type { ConversationEffect, Decided, Event, On } from "./events.ts";
 import { unsupportedContent } from "./inbox.ts";
 import { settingError, withoutRefused } from "./settings.ts";
-import { capabilitiesOfSide, unmetRequirement } from "./side-terms.ts";
+import { capabilitiesOfSide, forksWithoutTrace, unmetRequirement } from "./side-terms.ts";
 
 export function launch(context: ConversationContext): Decided {
   const launches = context.launches + 1;
@@ -20,9 +20,7 @@ export function agentReady(
   { profile, capabilities }: On<"agent.ready">,
 ): Decided {
   const { side, forkFrom } = context;
-  // A side may use a stored copy only if that is whole and can be deleted afterwards.
-  const traceless = capabilities.fork === "ephemeral" || (capabilities.delete && side?.parentQuiet);
-  const forks = capabilities.fork !== "none" && (!side || traceless);
+  const forks = capabilities.fork !== "none" && (!side || forksWithoutTrace(capabilities, side.parentQuiet));
   return {
     set: {
       profile,
