@@ -1,11 +1,12 @@
 import { type Clock, systemClock } from "../shared/clock.ts";
 import { RepriseError } from "../shared/errors.ts";
-import { decode, decodeCommit, encode } from "./codec.ts";
+import { decodeCommit, encode } from "./codec.ts";
+import { BlobData, memoryBlobs } from "./memory/blobs.ts";
 import { memoryBus, type Topics } from "./memory/bus.ts";
 import { batchOf, MemoryStream, type Message } from "./memory/stream.ts";
 import { memoryTable, TableData } from "./memory/table.ts";
-import type { Address, Blobs, Log, Scope, Stored } from "./port.ts";
-import { checkToken, pathOf } from "./tokens.ts";
+import type { Address, Log, Scope, Stored } from "./port.ts";
+import { checkToken } from "./tokens.ts";
 import { Wakeup } from "./wakeup.ts";
 
 export interface MemoryLog extends Log {
@@ -15,7 +16,7 @@ export interface MemoryLog extends Log {
 
 interface Data {
   streams: Record<Scope, MemoryStream>;
-  blobs: Map<string, Map<string, Uint8Array>>;
+  blobs: BlobData;
   tables: Record<"leases" | "names" | "cache", TableData>;
   topics: Topics;
 }
@@ -27,7 +28,7 @@ interface Data {
 export function createMemoryLog({ clock = systemClock }: { clock?: Clock } = {}): MemoryLog {
   const data: Data = {
     streams: { log: new MemoryStream(), side: new MemoryStream() },
-    blobs: new Map(),
+    blobs: new BlobData(),
     tables: { leases: new TableData(), names: new TableData(), cache: new TableData() },
     topics: new Map(),
   };
@@ -104,9 +105,11 @@ function connectTo(data: Data, clock: Clock): Log {
 
     lastSeq: async (scope) => streamOf(scope).lastSeq,
 
-    async purge(address) {
-      streamOf(address.scope).purge(address);
-      data.blobs.delete(pathOf(address));
+    mark: async (scope) => ({ commits: streamOf(scope).lastSeq, blobs: data.blobs.lastSeq }),
+
+    async purge(address, through) {
+      streamOf(address.scope).purge(address, through?.commits);
+      data.blobs.purge(address, through?.blobs);
     },
 
     blobs: memoryBlobs(data.blobs, checkOpen),
@@ -118,25 +121,6 @@ function connectTo(data: Data, clock: Clock): Log {
     async close() {
       closed = true;
       for (const close of [...closers]) close();
-    },
-  };
-}
-
-function memoryBlobs(blobs: Data["blobs"], checkOpen: () => void): Blobs {
-  const blobsAt = (address: Address): Map<string, Uint8Array> => {
-    checkOpen();
-    return blobs.get(pathOf(address)) ?? new Map();
-  };
-  return {
-    async put(address, name, value) {
-      blobs.set(pathOf(address), blobsAt(address).set(checkToken(name), encode(value)));
-    },
-    async get(address, name) {
-      const bytes = blobsAt(address).get(checkToken(name));
-      return bytes && decode(bytes);
-    },
-    async delete(address, name) {
-      blobsAt(address).delete(checkToken(name));
     },
   };
 }

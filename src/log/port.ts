@@ -32,6 +32,12 @@ export type AppendOutcome =
   /** It may have been stored, or may still be. */
   | { status: "unknown" };
 
+/** How far a scope had got at some moment: whatever is stored later has a higher sequence. */
+export interface Mark {
+  commits: number;
+  blobs: number;
+}
+
 export interface Log {
   /**
    * One attempt to append, provided that the address's last message has sequence `expected` (0 for
@@ -57,8 +63,9 @@ export interface Log {
   /** How many commits each id of a kind holds. Reads none of them. */
   counts(scope: Scope, kind: string): Promise<Map<string, number>>;
   lastSeq(scope: Scope): Promise<number>;
-  /** Removes the address's commits and blobs. Works when the store is full. */
-  purge(address: Address): Promise<void>;
+  mark(scope: Scope): Promise<Mark>;
+  /** Removes the address's commits and blobs, or only those up to a mark. Works when the store is full. */
+  purge(address: Address, through?: Mark): Promise<void>;
 
   readonly blobs: Blobs;
   /** Durable. Who runs which actor. */
@@ -78,6 +85,8 @@ export interface Blobs {
   /** Undefined when there is none. */
   get(address: Address, name: string): Promise<unknown>;
   delete(address: Address, name: string): Promise<void>;
+  /** The addresses that have a blob, or a part of one. */
+  owners(scope: Scope): Promise<Address[]>;
 }
 
 export interface Entry {
@@ -97,6 +106,8 @@ export interface Table {
   delete(key: string, version?: number): Promise<void>;
   /** Entries whose key starts with `<prefix>.`. */
   list(prefix: string): Promise<Entry[]>;
+  /** The keys that `list` would give. Reads no value. */
+  keys(prefix: string): Promise<string[]>;
   /** Deletes the entries whose key starts with `<prefix>.`. */
   clear(prefix: string): Promise<void>;
 }

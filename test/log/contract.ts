@@ -72,6 +72,29 @@ export function logContract(fresh: () => () => Promise<Log> | Log) {
       expect(await log.append(a, 3, { commit: "stale" })).toEqual(conflict);
       expect(await log.append(a, 0, { commit: "again" })).toEqual({ status: "committed", seq: 7 });
     });
+
+    it("are purged up to a mark, and what came later stays", async () => {
+      const beforeAnything = await log.mark(scope);
+      const last = await appendAll(log, a, 2);
+      await log.blobs.put(a, "early", 1);
+      const mark = await log.mark(scope);
+      await appendAll(log, a, [{ commit: "late" }], last);
+      await log.blobs.put(a, "late", 2);
+      const blobs = () => Promise.all(["early", "late"].map((name) => log.blobs.get(a, name)));
+
+      await log.purge(a, beforeAnything);
+      expect(await log.counts(scope, "session")).toEqual(new Map([["a", 3]]));
+      expect(await blobs()).toEqual([1, 2]);
+
+      await log.purge(a, mark);
+      expect(await collect(log.read(a, { after: 0 }))).toMatchObject([{ commit: { commit: "late" } }]);
+      expect(await blobs()).toEqual([undefined, 2]);
+      expect(await log.blobs.owners(scope)).toEqual([a]);
+
+      await log.purge(a, await log.mark(scope));
+      expect(await log.last(a)).toBeUndefined();
+      expect(await log.blobs.owners(scope)).toEqual([]);
+    });
   });
 
   describe("appending", () => {
@@ -225,6 +248,7 @@ export function logContract(fresh: () => () => Promise<Log> | Log) {
       const listed = await log.cache.list("head");
       expect(listed.map(({ key }) => key).sort()).toEqual(keys.sort());
       expect(listed.every(({ key, value }) => key === value)).toBe(true);
+      expect((await log.cache.keys("head")).sort()).toEqual(keys);
 
       await log.cache.clear("head");
       expect(await log.cache.list("head")).toEqual([]);

@@ -73,6 +73,7 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     swap: (key, version, value) => request(() => real.swap(key, version, value), true),
     delete: (key, version) => request(() => real.delete(key, version)),
     list: (prefix) => request(() => real.list(prefix)),
+    keys: (prefix) => request(() => real.keys(prefix)),
     clear: (prefix) => request(() => real.clear(prefix)),
   });
 
@@ -114,10 +115,11 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     },
     counts: (scope, kind) => request(() => store.counts(scope, kind)),
     lastSeq: (scope) => request(() => store.lastSeq(scope)),
-    purge: (address) =>
+    mark: (scope) => request(() => store.mark(scope)),
+    purge: (address, through) =>
       request(() => {
         ledger.purged(process, address);
-        return store.purge(address);
+        return store.purge(address, through);
       }),
     blobs: {
       put: (address, name, value) =>
@@ -127,6 +129,7 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
         }, true),
       get: (address, name) => request(() => store.blobs.get(address, name)),
       delete: (address, name) => request(() => store.blobs.delete(address, name)),
+      owners: (scope) => request(() => store.blobs.owners(scope)),
     },
     leases: table(store.leases),
     names: table(store.names),

@@ -89,8 +89,26 @@ export class JetStreamApi {
     return this.call(stream, "STREAM.INFO", query, { signal });
   }
 
-  async purge(stream: Stream, filter: string): Promise<void> {
-    await this.call(stream, "STREAM.PURGE", { filter });
+  async lastSeq(stream: Stream): Promise<number> {
+    return (await this.info(stream)).state.last_seq;
+  }
+
+  /** How many messages each matching subject holds. */
+  async subjects(stream: Stream, filter: string): Promise<[subject: string, count: number][]> {
+    for (let subjects: [string, number][] = []; ; ) {
+      const { state, total = 0 } = await this.info(stream, {
+        subjects_filter: filter,
+        offset: subjects.length,
+      });
+      const page = Object.entries(state.subjects ?? {});
+      subjects = subjects.concat(page);
+      if (page.length === 0 || subjects.length >= total) return subjects;
+    }
+  }
+
+  async purge(stream: Stream, filter: string, through?: number): Promise<void> {
+    // `seq` is the first to keep, and the server takes 1 to mean that none is.
+    if (through !== 0) await this.call(stream, "STREAM.PURGE", { filter, seq: through && through + 1 });
   }
 
   /** Succeeds also when the message is already gone. */

@@ -52,6 +52,16 @@ export class JetStreamBlobs implements Blobs {
     await this.#purge([{ api: this.#api, stream, filter: `${base}.>` }]);
   }
 
+  async owners(scope: Scope): Promise<Address[]> {
+    const stream = this.#streams[scope];
+    const owners = new Map<string, Address>();
+    for (const [subject] of await this.#api.subjects(stream, `${stream.prefix}.>`)) {
+      const [kind = "", id = ""] = subject.slice(stream.prefix.length + 1).split(".");
+      owners.set(`${kind}.${id}`, { scope, kind, id });
+    }
+    return [...owners.values()];
+  }
+
   /** Every message of the address's blobs. */
   sourceOf(address: Address): Source {
     const stream = this.#streams[address.scope];

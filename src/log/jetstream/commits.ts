@@ -131,17 +131,11 @@ export function jetStreamCommits(
 
     async counts(scope, kind) {
       const start = `${streams[scope].prefix}.${checkToken(kind)}.`;
-      const counts = new Map<string, number>();
-      for (let offset = 0; ; ) {
-        const { state, total = 0 } = await api.info(streams[scope], { subjects_filter: `${start}*`, offset });
-        const page = Object.entries(state.subjects ?? {});
-        for (const [subject, count] of page) counts.set(subject.slice(start.length), count);
-        offset += page.length;
-        if (page.length === 0 || offset >= total) return counts;
-      }
+      const subjects = await api.subjects(streams[scope], `${start}*`);
+      return new Map(subjects.map(([subject, count]) => [subject.slice(start.length), count]));
     },
 
-    lastSeq: async (scope) => (await api.info(streams[scope])).state.last_seq,
+    lastSeq: (scope) => api.lastSeq(streams[scope]),
   };
 }
 

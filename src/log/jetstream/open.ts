@@ -34,9 +34,19 @@ export async function openJetStreamLog(options: JetStreamOptions): Promise<Log> 
   const blobs = new JetStreamBlobs(api, layout.blobs, purge);
   return {
     ...jetStreamCommits(api, layout.commits, blobs),
-    async purge(address) {
+    async mark(scope) {
+      const [commits, blobs] = await Promise.all([
+        api.lastSeq(layout.commits[scope]),
+        api.lastSeq(layout.blobs[scope]),
+      ]);
+      return { commits, blobs };
+    },
+    async purge(address, through) {
       const stream = layout.commits[address.scope];
-      await purge([blobs.sourceOf(address), { api, stream, filter: subjectOf(stream, address) }]);
+      await purge([
+        { ...blobs.sourceOf(address), through: through?.blobs },
+        { api, stream, filter: subjectOf(stream, address), through: through?.commits },
+      ]);
     },
     blobs,
     leases: jetStreamTable(api, layout.tables.leases),

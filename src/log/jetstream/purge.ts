@@ -5,8 +5,11 @@ import { readRange } from "./reading.ts";
 
 const REMOVALS_IN_FLIGHT = 64;
 
-/** Removes the sources' messages, and so makes room in a store that is full. */
-export type Purge = (sources: Source[]) => Promise<void>;
+/** A source's messages, or only those up to a sequence. */
+type Doomed = Source & { through?: number };
+
+/** Removes messages, and so makes room in a store that is full. */
+export type Purge = (sources: Doomed[]) => Promise<void>;
 
 /**
  * Early 2.9 servers go on counting purged messages against their limit until they restart, though
@@ -25,12 +28,12 @@ export function purger(api: JetStreamApi, scratch: Stream): Purge {
       for (const source of onDisk) await removeEach(source);
     }
     // These leave in one write, so a process that is killed does not do one without the others.
-    await Promise.all(sources.map(({ stream, filter }) => api.purge(stream, filter)));
+    await Promise.all(sources.map(({ stream, filter, through }) => api.purge(stream, filter, through)));
   };
 }
 
-async function removeEach(source: Source): Promise<void> {
-  for await (const messages of readRange(source, 0)) {
+async function removeEach(source: Doomed): Promise<void> {
+  for await (const messages of readRange(source, 0, source.through)) {
     for (let from = 0; from < messages.length; from += REMOVALS_IN_FLIGHT) {
       const some = messages.slice(from, from + REMOVALS_IN_FLIGHT);
       await Promise.all(some.map(({ seq }) => source.api.remove(source.stream, seq)));

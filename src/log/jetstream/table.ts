@@ -10,8 +10,9 @@ export function jetStreamTable(api: JetStreamApi, stream: Stream): Table {
   const subjectOf = (key: string): string => `${stream.prefix}.${checkKey(key)}`;
   const bytesOf = (value: unknown): Uint8Array => encodeWithin(api.connection.messageBytes, value);
   const latest = (key: string) => api.get(stream, { last_by_subj: subjectOf(key) });
+  const keyOf = (subject: string): string => subject.slice(stream.prefix.length + 1);
   const entryOf = ({ subject, seq, data }: Message): Entry => ({
-    key: subject.slice(stream.prefix.length + 1),
+    key: keyOf(subject),
     value: decode(data),
     version: seq,
   });
@@ -42,6 +43,9 @@ export function jetStreamTable(api: JetStreamApi, stream: Stream): Table {
 
     list: async (prefix) =>
       (await readLatest({ api, stream, filter: `${subjectOf(prefix)}.>` })).map(entryOf),
+
+    keys: async (prefix) =>
+      (await api.subjects(stream, `${subjectOf(prefix)}.>`)).map(([subject]) => keyOf(subject)),
 
     clear: async (prefix) => api.purge(stream, `${subjectOf(prefix)}.>`),
   };

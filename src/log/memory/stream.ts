@@ -33,10 +33,13 @@ export class MemoryStream {
     return message.seq;
   }
 
-  purge(address: Address): void {
-    if (!this.#byAddress.delete(pathOf(address))) return;
-    const others = this.ofKind(address.kind).filter((message) => message.address.id !== address.id);
-    this.#byKind.set(address.kind, others);
+  purge(address: Address, through = Infinity): void {
+    const isKept = (message: Message): boolean => message.address.id !== address.id || message.seq > through;
+    const kept = this.at(address).filter(isKept);
+    if (kept.length === this.at(address).length) return;
+    if (kept.length > 0) this.#byAddress.set(pathOf(address), kept);
+    else this.#byAddress.delete(pathOf(address));
+    this.#byKind.set(address.kind, this.ofKind(address.kind).filter(isKept));
   }
 }
 

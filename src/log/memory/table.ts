@@ -47,6 +47,7 @@ export function memoryTable(data: TableData, checkOpen: () => void): Table {
       if (version === undefined || row?.version === version) data.rows.delete(key);
     },
     list: async (prefix) => rowsUnder(prefix).map(entryOf),
+    keys: async (prefix) => rowsUnder(prefix).map(([key]) => key),
     async clear(prefix) {
       for (const [key] of rowsUnder(prefix)) data.rows.delete(key);
     },
