@@ -6,6 +6,7 @@ export { readMcpConfig } from "./providers/mcp-config.ts";
 export { expandHome } from "./providers/process/find-program.ts";
 export { pinAgent } from "./providers/recorded-agent.ts";
 export { decodeText } from "./providers/text-file.ts";
+export { sweep } from "./runtime/assemble.ts";
 export { configure } from "./runtime/configuration.ts";
 export { isAfter, parseCursor } from "./runtime/reading/cursor.ts";
 export { hasCode, infoOf } from "./shared/errors.ts";

@@ -23,8 +23,10 @@ export function providerAddresses(address: Address, launches: number): Address[]
   return Array.from({ length: launches }, (_, index) => providerAddress(address, index + 1));
 }
 
+export const conversationOf = (providerId: string): string => providerId.replace(/-\d+$/, "");
+
 export const isProviderOf = ({ id }: Address, providerId: string): boolean =>
-  providerId.replace(/-\d+$/, "") === id;
+  conversationOf(providerId) === id;
 
 export const keyOf = ({ kind, id }: Address): string => `${kind}.${id}`;
 

@@ -1,14 +1,14 @@
 // A runtime out of its parts. Nothing here touches the machine, so a simulation can run all of it.
 import { setMaxListeners } from "node:events";
-import { sessionAddress } from "../actors/addresses.ts";
 import { Adoption } from "../actors/host/adoption.ts";
 import { disposed, Host } from "../actors/host/host.ts";
 import { Router } from "../actors/host/router.ts";
+import { Sweeper } from "../actors/host/sweeper.ts";
 import type { Services } from "../actors/services.ts";
 import type { Address } from "../log/port.ts";
 import type { AgentListing } from "../providers/providers.ts";
 import { within } from "../shared/clock.ts";
-import type { Runtime, Session } from "./api/handles.ts";
+import type { Runtime } from "./api/handles.ts";
 import type { Verification } from "./api/views.ts";
 import { settingsOf } from "./arguments.ts";
 import type { Core } from "./core.ts";
@@ -21,6 +21,7 @@ import { untilAborted, watchSessions } from "./reading/watch.ts";
 import { SessionHandle } from "./session-handle.ts";
 import { Sides } from "./sides.ts";
 import { startSession } from "./starting.ts";
+import { sendTo, type Target } from "./target.ts";
 import { Followers } from "./turns/follower.ts";
 
 export interface Parts extends Services, Pick<Core, "resolveFolder"> {
@@ -35,6 +36,8 @@ export interface Parts extends Services, Pick<Core, "resolveFolder"> {
 
 const CHORES_WAIT_MS = 2000;
 
+const cores = new WeakMap<Runtime, Core>();
+
 export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
   const host: Host = new Host(parts, {
     transient: parts.toBackground !== undefined,
@@ -46,11 +49,13 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
     },
   });
   const router = new Router(parts, host);
+  const sweeper = new Sweeper(parts, host, router);
   const chores = new Set<Promise<unknown>>();
   const core: Core = {
     ...parts,
     host,
     router,
+    sweeper,
     inBackground(work) {
       const chore: Promise<unknown> = work.catch(() => {}).then(() => chores.delete(chore));
       chores.add(chore);
@@ -61,24 +66,22 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
   const open = new AbortController();
   setMaxListeners(0, open.signal);
   let disposal: Promise<void> | undefined;
-  if (parts.adopt) core.inBackground(new Adoption(parts, host, router).run());
+  if (parts.adopt) core.inBackground(new Adoption(parts, host, router, sweeper).run());
 
   const alive = <T>(work: () => Promise<T>): Promise<T> => (disposal ? Promise.reject(disposed()) : work());
-  const locate = (session: string): Promise<Address> =>
-    alive(() => findSession(core, session)).then(sessionAddress);
-  const get = async (session: string): Promise<Session> =>
-    new SessionHandle(handleParts, (await locate(session)).id);
+  const find = (session: string): Promise<Target> => alive(() => findSession(core, session));
+  const locate = async (session: string): Promise<Address> => (await find(session)).address;
 
   const runtime: Runtime = {
     limits: Object.freeze({ ...parts.limits }),
-    get,
+    get: async (session) => new SessionHandle(handleParts, await find(session)),
     start: (options) =>
       alive(async () => new SessionHandle(handleParts, await startSession(core, options), options.approve)),
     async resume(reference, options = {}) {
       const settings = settingsOf(options);
-      const session = await get(reference);
-      await router.send(sessionAddress(session.id), { type: "configure", settings, start: true });
-      return session;
+      const target = await find(reference);
+      await sendTo(core, target, { type: "configure", settings, start: true });
+      return new SessionHandle(handleParts, target);
     },
     list: async ({ hidden = false } = {}) =>
       (await alive(() => listSessions(core))).filter(({ visible }) => visible || hidden),
@@ -97,12 +100,12 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
       yield* readRecords(core, await locate(session), options);
     },
     async verify(session) {
-      const ids =
+      const targets =
         session === undefined
           ? await onlyStored(core.log, (await alive(() => core.log.counts("log", "session"))).keys())
-          : [(await locate(session)).id];
+          : [await find(session)];
       const verified: Verification[] = [];
-      for (const id of ids) verified.push(await verifySession(core, sessionAddress(id)));
+      for (const { address } of targets) verified.push(await verifySession(core, address));
       return verified;
     },
     async *export(session) {
@@ -126,5 +129,11 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
       return disposal;
     },
   };
+  cores.set(runtime, core);
   return { runtime, core };
+}
+
+/** For tooling: removes what belongs to no session, unless the runtime has lately done so. */
+export async function sweep(runtime: Runtime): Promise<void> {
+  await cores.get(runtime)?.sweeper.sweepIfDue();
 }

@@ -4,8 +4,8 @@ import type { Command } from "../machines/conversation/events.ts";
 import type { RequestAnswer } from "./api/handles.ts";
 import { answerOf } from "./arguments.ts";
 import type { Core } from "./core.ts";
+import { sendTo, type Target } from "./target.ts";
 import type { Followers } from "./turns/follower.ts";
-import type { Target } from "./turns/submission.ts";
 
 export interface Binding {
   core: Core;
@@ -31,20 +31,15 @@ export async function command<Asked extends Command>(
   asked: Asked,
 ): Promise<Reply<Asked>> {
   await inOrder(async () => {});
-  return core.router.send(target.address, { incarnation: target.incarnation, ...asked });
+  return sendTo(core, target, asked);
 }
 
 /** It does not wait for prompts that are on their way: the request comes from a turn that runs already. */
 export async function sendAnswer(
   core: Core,
-  { address, incarnation }: Target,
+  target: Target,
   requestId: string,
   answer: RequestAnswer,
 ): Promise<void> {
-  await core.router.send(address, {
-    type: "answer",
-    incarnation,
-    requestId: String(requestId),
-    answer: answerOf(answer),
-  });
+  await sendTo(core, target, { type: "answer", requestId: String(requestId), answer: answerOf(answer) });
 }

@@ -46,10 +46,11 @@ export class ConversationHandle {
   }
 
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
-    const { address, incarnation } = this.#binding.target;
+    const { address, incarnation, seen } = this.#binding.target;
     const { snapshot, position } = await replay(this.#binding.core, address, options);
     if (incarnation !== undefined && position.state.context.incarnation !== incarnation)
       throw notFound(address);
+    if (seen !== undefined && position.since > seen) throw notFound(address);
     return snapshot;
   }
 

@@ -10,6 +10,7 @@ import type { Core } from "./core.ts";
 import { handoverOf, WITHOUT_MCP } from "./handover.ts";
 import { type Replayed, readHead, replay } from "./reading/snapshot.ts";
 import { createSession, planSession } from "./starting.ts";
+import { sendTo, type Target } from "./target.ts";
 
 /** The provider session that holds exactly this conversation, if the agent can copy it. */
 export function copyableSession({
@@ -24,8 +25,7 @@ export function copyableSession({
   return whole ? providerSession.id : null;
 }
 
-/** Gives the new session's id. */
-export async function forkSession(core: Core, parent: Address, options: ForkOptions): Promise<string> {
+export async function forkSession(core: Core, parent: Address, options: ForkOptions): Promise<Target> {
   const source = await replay(core, parent, { revision: options.revision });
   const { context } = source.position.state;
   const headNow = (): Promise<Position<ConversationContext> | undefined> =>
@@ -44,17 +44,17 @@ export async function forkSession(core: Core, parent: Address, options: ForkOpti
   // The agent can only copy its session as it is now, so that is exact only if no turn has begun since.
   const forkFrom = sameAgent && samePlace && !imported && unmoved(head) ? copyableSession(context) : null;
   if (forkFrom) {
-    const address = await createFork(core, source, options, inherits, forkFrom);
+    const fork = await createFork(core, source, options, inherits, forkFrom);
     try {
-      await core.router.send(address, { type: "configure", settings: [], start: true });
-      if (unmoved(await headNow())) return address.id;
+      await sendTo(core, fork, { type: "configure", settings: [], start: true });
+      if (unmoved(await headNow())) return fork;
     } catch (error) {
-      await discard(core, address);
+      await discard(core, fork);
       throw error;
     }
-    await discard(core, address);
+    await discard(core, fork);
   }
-  return (await createFork(core, source, options, inherits, null)).id;
+  return createFork(core, source, options, inherits, null);
 }
 
 async function createFork(
@@ -63,7 +63,7 @@ async function createFork(
   options: ForkOptions,
   inherits: { agent: boolean; trust: boolean },
   forkFrom: string | null,
-): Promise<Address> {
+): Promise<Target> {
   const { context } = position.state;
   const turns = snapshot.turns.map(inherited);
   const { text, omitted } = handoverOf(turns, context, options.transcriptBudget);
@@ -85,7 +85,7 @@ async function createFork(
   });
   const address = sessionAddress(plan.definition.id);
   const handover = text === undefined ? null : core.newId();
-  const taken = await createSession(core, {
+  const { target, existing } = await createSession(core, {
     ...plan,
     definition: {
       ...plan.definition,
@@ -105,11 +105,11 @@ async function createFork(
       for (const turn of turns) actor.write({ kind: "inherited", at: core.clock.now(), turn });
     },
   });
-  if (!taken) return address;
+  if (!existing) return target;
   throw new RepriseError(
     "session-conflict",
     `A session named ${options.name} exists already. Choose another name.`,
-    { sessionId: taken.id },
+    { sessionId: existing.id },
   );
 }
 
@@ -117,9 +117,8 @@ function inherited({ revision: _, endRevision: __, ...turn }: PastTurn): PastTur
   return { ...turn, status: turn.status === "running" ? "interrupted" : turn.status, inherited: true };
 }
 
-async function discard({ router }: Core, address: Address): Promise<void> {
-  await router
-    .send(address, { type: "delete" })
-    .catch(() => router.send(address, { type: "erase" }))
+async function discard(core: Core, fork: Target): Promise<void> {
+  await sendTo(core, fork, { type: "delete" })
+    .catch(() => sendTo(core, fork, { type: "erase" }))
     .catch(() => {});
 }

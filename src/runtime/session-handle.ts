@@ -10,6 +10,7 @@ import type { Core } from "./core.ts";
 import { forkSession } from "./forking.ts";
 import { inboxHandle } from "./inbox-handle.ts";
 import type { Sides } from "./sides.ts";
+import { sendTo, type Target } from "./target.ts";
 import type { Followers } from "./turns/follower.ts";
 
 export interface HandleParts {
@@ -25,8 +26,8 @@ export class SessionHandle extends ConversationHandle implements Session {
   readonly #binding: Binding;
 
   /** `approve` is what this caller asked for, which a continued session may not have as its own. */
-  constructor(parts: HandleParts, id: string, approve?: ApprovalPolicy) {
-    const binding = bind(parts.core, parts.followers, { address: sessionAddress(id) });
+  constructor(parts: HandleParts, target: Target, approve?: ApprovalPolicy) {
+    const binding = bind(parts.core, parts.followers, target);
     super(binding, approve);
     this.#parts = parts;
     this.#binding = binding;
@@ -71,13 +72,19 @@ export class SessionHandle extends ConversationHandle implements Session {
   }
 
   async delete({ force = false }: { force?: boolean } = {}): Promise<{ providerSessionKept: boolean }> {
+    const deleted = await this.#delete(force);
+    await this.#parts.core.sweeper.sweepIfDue();
+    return deleted;
+  }
+
+  async #delete(force: boolean): Promise<{ providerSessionKept: boolean }> {
     try {
       if (!force) return await command(this.#binding, { type: "delete" });
     } catch (error) {
       // On a full store nothing can be appended, and deleting is how room is made.
       if (!hasCode(error, "log-unavailable")) throw error;
     }
-    await this.#parts.core.router.send(sessionAddress(this.id), { type: "erase" }).catch((error) => {
+    await sendTo(this.#parts.core, this.#binding.target, { type: "erase" }).catch((error) => {
       // The first try may have got as far as removing the records.
       if (force || !hasCode(error, "session-not-found")) throw error;
     });

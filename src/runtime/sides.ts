@@ -3,7 +3,6 @@
 import { createHash } from "node:crypto";
 import { historyOf, notFound, sideAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
-import { Adoption } from "../actors/host/adoption.ts";
 import type { Position } from "../actors/loop/position.ts";
 import type { Address } from "../log/port.ts";
 import type { ConversationContext, Definition } from "../machines/conversation/context.ts";
@@ -66,7 +65,7 @@ export class Sides {
         `Another request has opened the side ${address.id}. Use another id.`,
       );
     }
-    if (!this.#swept) this.#core.inBackground(new Adoption(this.#core, this.#core.host, router).sweepSides());
+    if (!this.#swept) this.#core.inBackground(this.#core.sweeper.sweepSides());
     this.#swept = true;
     const opened = await this.#describe(parent, address);
     if (opened.incarnation !== incarnation) throw notFound(address);

@@ -1,16 +1,18 @@
 // Making a session, or finding the one that already has the name.
 
 import { historyOf, sessionAddress } from "../actors/addresses.ts";
-import { logTimedOut } from "../actors/conversation/operations.ts";
 import type { Resident } from "../actors/conversation/resident.ts";
-import { claimName, findName, releaseName } from "../actors/host/names.ts";
+import { exists } from "../actors/host/existence.ts";
+import { claimName, findName, type NameClaim, releaseName } from "../actors/host/names.ts";
 import { Tenancy } from "../actors/host/tenancy.ts";
+import { logTimedOut } from "../actors/loop/append.ts";
+import type { Position } from "../actors/loop/position.ts";
 import type { ConversationContext, Definition } from "../machines/conversation/context.ts";
 import { pinAgent } from "../providers/recorded-agent.ts";
 import type { Setting } from "../shared/agent.ts";
 import { delay } from "../shared/clock.ts";
 import type { McpServer } from "../shared/content.ts";
-import { RepriseError } from "../shared/errors.ts";
+import { hasCode, RepriseError } from "../shared/errors.ts";
 import { isObject } from "../shared/json.ts";
 import type { StartOptions } from "./api/options.ts";
 import {
@@ -24,7 +26,7 @@ import {
   settingsOf,
 } from "./arguments.ts";
 import type { Core } from "./core.ts";
-import { exists } from "./reading/snapshot.ts";
+import { sendTo, type Target } from "./target.ts";
 
 export const LONGEST_NAME = 128;
 const LONGEST_AGENT = 8192;
@@ -73,61 +75,85 @@ export async function planSession(core: Core, options: StartOptions): Promise<Pl
   return { definition, settings, mcpServers };
 }
 
-export async function startSession(core: Core, options: StartOptions): Promise<string> {
+export async function startSession(core: Core, options: StartOptions): Promise<Target> {
   const plan = await planSession(core, options);
-  const existing = await createSession(core, plan);
+  const { target, existing } = await createSession(core, plan);
   if (existing) await checkContinuation(core, plan, existing, options);
-  const id = existing?.id ?? plan.definition.id;
   const settings = existing ? plan.settings : [];
   if (!options.lazy || settings.length > 0) {
-    await core.router.send(sessionAddress(id), { type: "configure", settings, start: !options.lazy });
+    await sendTo(core, target, { type: "configure", settings, start: !options.lazy });
   }
-  return id;
+  return target;
 }
 
-/** Creates the session, unless another has its name or id: that one is returned. */
-export async function createSession(core: Core, plan: Plan): Promise<ConversationContext | undefined> {
-  const { log, router, secrets } = core;
-  const { definition, settings, mcpServers } = plan;
-  const { id, name, incarnation } = definition;
+/** Creates the session, unless another has its name or id: then the target is that one, which is `existing`. */
+export async function createSession(
+  core: Core,
+  plan: Plan,
+): Promise<{ target: Target; existing?: ConversationContext }> {
+  const { id, name } = plan.definition;
   const address = sessionAddress(id);
+  const taken = ({ seq, state: { context } }: Position<ConversationContext>) => ({
+    target: { address: sessionAddress(context.id), seen: seq },
+    existing: context,
+  });
   for (;;) {
-    const claim = name === null ? undefined : await findName(log, name);
-    const named = claim && (await settledSession(core, claim.sessionId));
-    if (named) return named;
+    const stale = name === null ? undefined : await findName(core.log, name);
+    const named = stale && (await settledSession(core, stale.sessionId));
+    if (named) return taken(named);
     // The lease comes before the name, so that a rival can tell a creation under way from a dead one.
-    const owner = await router.ownerOf(address, true);
-    const resident = owner instanceof Tenancy ? owner.resident : undefined;
-    if (resident?.actor.position.revision !== 0) {
-      const taken = await settledSession(core, id);
-      if (taken) return taken;
-      continue;
-    }
-    if (name !== null && !(await claimName(log, name, id, claim))) continue;
-    let created = false;
-    try {
-      if (definition.secrets) await secrets.save(definition.secrets, mcpServers);
-      await plan.prepare?.(resident);
-      created =
-        (await router.send(address, { type: "create", definition, settings })).incarnation === incarnation;
-      if (created) return undefined;
-    } catch (error) {
-      // While the append is undecided, the session may still come to be, and then needs both.
-      created = resident.actor.isBusy || resident.actor.isHalted;
-      throw error;
-    } finally {
-      if (!created && definition.secrets) await secrets.remove(definition.secrets);
-      if (!created && name !== null && resident.state.context.name !== name)
-        await releaseName(log, name, id).catch(() => {});
+    const owner = await core.router.ownerOf(address, true);
+    if (owner instanceof Tenancy && owner.resident.actor.position.revision === 0) {
+      const target = { address, seen: owner.resident.actor.position.since };
+      if (await owner.keepFor(() => createOn(core, owner.resident, target, plan, stale))) return { target };
+    } else {
+      const other = await settledSession(core, id);
+      if (other) return taken(other);
     }
   }
+}
+
+/** False if another session came first to the name or the id. */
+async function createOn(
+  core: Core,
+  resident: Resident,
+  target: Target,
+  { definition, settings, mcpServers, prepare }: Plan,
+  stale: NameClaim | undefined,
+): Promise<boolean> {
+  const { log, secrets } = core;
+  const { id, name, incarnation } = definition;
+  const claim = name === null ? undefined : await claimName(log, name, id, stale);
+  if (name !== null && !claim) return false;
+  let created = false;
+  try {
+    if (definition.secrets) await secrets.save(definition.secrets, mcpServers);
+    await prepare?.(resident);
+    created =
+      (await sendTo(core, target, { type: "create", definition, settings })).incarnation === incarnation;
+    return created;
+  } catch (error) {
+    if (hasCode(error, "session-not-found")) throw cutShort(id);
+    // While the append is undecided, the session may still come to be, and then needs both.
+    created = resident.actor.isBusy || resident.actor.isHalted;
+    throw error;
+  } finally {
+    if (!created && definition.secrets) await secrets.remove(definition.secrets);
+    if (!created && claim && resident.state.context.name !== name)
+      await releaseName(log, claim).catch(() => {});
+  }
+}
+
+function cutShort(id: string): RepriseError {
+  const message = `The session ${id} was deleted, or lost its host, while it was being created. Start it again.`;
+  return new RepriseError("interrupted", message, { sessionId: id });
 }
 
 /** The session with this id. If a live host is creating it just now, waits to see how that ends. */
 export async function settledSession(
   { log, host, clock, logTimeoutMs }: Core,
   id: string,
-): Promise<ConversationContext | undefined> {
+): Promise<Position<ConversationContext> | undefined> {
   const address = sessionAddress(id);
   const history = historyOf(log, address);
   for (
@@ -136,12 +162,12 @@ export async function settledSession(
     await delay(clock, RIVAL_POLL_MS)
   ) {
     const [lease, head] = await Promise.all([host.leases.get(address), history.head()]);
-    if (exists(head)) return head.state.context;
+    if (exists(head)) return head;
     const rival = host.leases.rivalIn(lease);
     if (rival) await host.presence.check(rival);
     else if (!host.local(address)) {
       const later = await history.head();
-      return exists(later) ? later.state.context : undefined;
+      return exists(later) ? later : undefined;
     }
   }
   throw logTimedOut();

@@ -50,18 +50,11 @@ export async function audit(world: World, workload: Workload): Promise<void> {
   for (const life of sessions.filter(({ purged, transitions }) => !purged && transitions.length > 0)) {
     await auditReplay(world, reader, life, workload);
   }
-  for (const id of workload.deleted) {
-    const left = await remainsOf(world, id);
-    world.demand(
-      left.length === 0,
-      "nothing is left of a deleted session",
-      () => `${id}: ${left.join(", ")}`,
-    );
-  }
-  const lost = sessions.find(({ address, purged, transitions }) => {
-    // A fork that is not exact, and a creation that was overtaken, are taken back before anyone is told of them.
-    const used = transitions.length > 1 && !transitions[0].changed.origin;
-    return purged && (used || workload.started.has(address.id)) && !workload.doomed.has(address.id);
+  const lost = sessions.find((life) => {
+    const [creation] = life.transitions;
+    // A fork that is not exact is taken back before anyone is told of it.
+    const known = creation && (!creation.changed.origin || workload.forks.has(life.address.id));
+    return life.purged && known && !workload.doomed.has(life);
   });
   world.demand(!lost, "what is acknowledged is stored", () => `${lost?.address.id} was purged unasked`);
 }
@@ -93,19 +86,4 @@ async function auditReplay(world: World, reader: Runtime, life: Life, { seenLive
     const agrees = inherited || (item?.fate === status && item?.output === output);
     world.demand(agrees, "replay equals live", () => `${id} replays as ${status}: ${output}`);
   }
-}
-
-async function remainsOf({ ledger, store, secrets }: World, id: string): Promise<string[]> {
-  const isOurs = (name: string) => name.includes(id);
-  if (ledger.lives.some(({ address, revived }) => revived && address.id === id)) return [];
-  const left = ledger.lives
-    .filter(({ address, purged, revived }) => !purged && !revived && isOurs(address.id))
-    .map(({ address }) => `${address.kind} ${address.id}`);
-  for (const { address, name } of ledger.blobs.filter(({ address }) => isOurs(address.id))) {
-    if ((await store.blobs.get(address, name)) !== undefined) left.push(`blob ${name}`);
-  }
-  const tables = [store.cache.list("head"), store.cache.list("index"), store.names.list("session")];
-  for (const { key, value } of (await Promise.all(tables)).flat())
-    if (isOurs(key) || value === id) left.push(key);
-  return secrets.has(id) ? [...left, "secrets"] : left;
 }

@@ -2,6 +2,7 @@
 import type { Address, AppendOutcome, Bus, Commit, Log, Stored, Table } from "../../src/log/port.ts";
 import { RepriseError } from "../../src/shared/errors.ts";
 import { never, type SimulatedProcess } from "./process.ts";
+import { spell } from "./upsets.ts";
 import type { World } from "./world.ts";
 
 const ACK_WAIT_MS = 1000;
@@ -14,6 +15,7 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
   const connection = store.connect();
   process.onDeath.push(() => void connection.close());
   const latency = () => random.between(0, scenario.latencyMs);
+  const lateness = () => world.lasting(random.between(1, 8) * ACK_WAIT_MS);
   const unreachableMs = () => Math.max(world.storeDownUntil, process.cutOffUntil) - time.now();
   const isFull = () => world.storeFullUntil > time.now();
   const strikes = (kind: Parameters<World["strikes"]>[0]) => {
@@ -26,13 +28,19 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     new Promise<T>((resolve) => void time.after(ms, () => resolve(work())));
 
   async function request<T>(work: () => Promise<T>, needsRoom = false): Promise<T> {
+    if (world.strikes("crash before a request")) process.crash("crash before a request");
     if (!process.alive) return never();
+    if (strikes("pause before a request")) {
+      process.pausedUntil = Math.max(process.pausedUntil, time.now() + world.lasting(spell(world)));
+      await process.sleep(0);
+    }
     if (unreachableMs() > 0) await process.sleep(Math.min(unreachableMs(), scenario.logTimeoutMs));
     if (unreachableMs() > 0) throw unavailable("cannot be reached");
     const fails = strikes("failed request");
     const refused = needsRoom && isFull();
     const arrives = !refused && (!fails || random.chance(0.5));
     const result = arrives ? await atStore(latency(), work) : undefined;
+    if (fails && !arrives && !refused && strikes("late request")) void atStore(lateness(), work);
     await process.sleep(
       fails || strikes("slow request") ? world.lasting(random.span(scenario.logTimeoutMs)) : latency(),
     );
@@ -50,13 +58,12 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
   async function append(address: Address, expected: number, commit: Commit): Promise<AppendOutcome> {
     if (world.strikes("crash before append")) process.crash("crash before append");
     if (!process.alive) return never();
-    if (expected === 0) ledger.sentFirst(address, commit);
     const answer = (ms: number, outcome: AppendOutcome) => process.sleep(ms).then(() => outcome);
     if (unreachableMs() > 0 || strikes("lost append")) return answer(ACK_WAIT_MS, UNKNOWN);
     // A cluster reports a conflict while another append to the subject is in flight.
     if (strikes("refused append")) return answer(latency(), { status: "refused", reason: "conflict" });
     if (strikes("late append")) {
-      void atStore(world.lasting(random.between(1, 8) * ACK_WAIT_MS), () => land(address, expected, commit));
+      void atStore(lateness(), () => land(address, expected, commit));
       return answer(ACK_WAIT_MS, UNKNOWN);
     }
     const outcome = await atStore(latency(), () => land(address, expected, commit));
@@ -118,15 +125,11 @@ export function faultyLog(world: World, process: SimulatedProcess): Log {
     mark: (scope) => request(() => store.mark(scope)),
     purge: (address, through) =>
       request(() => {
-        ledger.purged(process, address);
+        ledger.purged(process, address, through?.commits);
         return store.purge(address, through);
       }),
     blobs: {
-      put: (address, name, value) =>
-        request(() => {
-          ledger.storedBlob(address, name);
-          return store.blobs.put(address, name, value);
-        }, true),
+      put: (address, name, value) => request(() => store.blobs.put(address, name, value), true),
       get: (address, name) => request(() => store.blobs.get(address, name)),
       delete: (address, name) => request(() => store.blobs.delete(address, name)),
       owners: (scope) => request(() => store.blobs.owners(scope)),

@@ -1,14 +1,17 @@
 // The faults end, and the system must finish all that it accepted.
+import { SWEEP_EVERY_MS } from "../../src/actors/host/sweeper.ts";
 import type { Command } from "../../src/machines/conversation/events.ts";
 import { isEndless } from "./agent-scripts.ts";
 import type { Callers } from "./callers.ts";
 import { leave, startHost } from "./hosts.ts";
 import type { Life } from "./ledger.ts";
+import { remains } from "./remains.ts";
 import type { World } from "./world.ts";
 
 const PATIENCE_MS = 300_000;
 const ROUND_MS = 500;
 const AFTERMATH_MS = 2500;
+const LINGER_MS = 10_000;
 const SIDE_KEPT_MS = 16 * 60_000;
 
 const conversations = ({ ledger }: World) =>
@@ -56,6 +59,18 @@ export async function heal(world: World, callers: Callers): Promise<void> {
   world.demand(done(), "every caller is answered", () => callers.waiting().join(", "));
 }
 
+/** What was written after its session had gone must not outlast the next sweep. */
+async function awaitSweep(world: World): Promise<void> {
+  if ((await remains(world)).length > 0) await world.run(LINGER_MS);
+  if ((await remains(world)).length === 0) return;
+  world.count("runs that left something for a sweep");
+  world.trace("world", "sleeps until a sweep is due");
+  world.time.jump(SWEEP_EVERY_MS);
+  await world.run(LINGER_MS);
+  const left = await remains(world);
+  world.demand(left.length === 0, "nothing is left of a deleted session", () => left.join(", "));
+}
+
 /** Left alone, every agent stops and every side goes, while the hosts still run. */
 export async function windDown(world: World, callers: Callers): Promise<void> {
   const { agents, time } = world;
@@ -79,6 +94,7 @@ export async function windDown(world: World, callers: Callers): Promise<void> {
     "no agent is without an owner",
     () => `${agents.alive().map(({ id }) => id)} runs on`,
   );
+  await awaitSweep(world);
 
   for (const host of world.hosts.filter(({ process, leaving }) => process.alive && !leaving)) {
     void callers.call(host, "dispose", () => leave(world, host));

@@ -1,12 +1,13 @@
 // What the store has taken, as seen at the store. It outlives purges, and shares no code with replay.
 import type { Address, Commit } from "../../src/log/port.ts";
+import { pathOf } from "../../src/log/tokens.ts";
 import { statePath } from "../../src/machines/chart.ts";
 import type { LogRecord, TransitionRecord } from "../../src/shared/records.ts";
 import { markOf } from "./agents.ts";
 import type { SimulatedProcess } from "./process.ts";
 import type { World } from "./world.ts";
 
-/** One subject, from its first commit to its purge. */
+/** One holder of a subject, from its first record until a blank or a purge ends it. */
 export interface Life {
   address: Address;
   transitions: TransitionRecord[];
@@ -14,8 +15,9 @@ export interface Life {
   epoch: number;
   writer: SimulatedProcess;
   purged: boolean;
-  /** Its first commit was under way when the subject was purged. The store cannot refuse such a one. */
-  revived: boolean;
+  incarnation: string;
+  firstSeq: number;
+  lastSeq: number;
   /** A model of the inbox. */
   queue: Item[];
   paused: boolean;
@@ -42,50 +44,43 @@ export interface Item {
 export class Ledger {
   readonly lives: Life[] = [];
   readonly items = new Map<string, Item>();
-  readonly blobs: { address: Address; name: string }[] = [];
   /** Whole prompts by the preview that a record holds. */
   readonly longPrompts = new Map<string, string>();
   readonly #world: World;
   readonly #current = new Map<string, Life>();
-  readonly #firstCommits = new Map<string, { id: string; overtaken: boolean }>();
 
   constructor(world: World) {
     this.#world = world;
   }
 
-  lifeOf({ scope, kind, id }: Address): Life | undefined {
-    return this.#current.get(`${scope}.${kind}.${id}`);
+  lifeOf(address: Address): Life | undefined {
+    return this.#current.get(pathOf(address));
   }
 
-  /** One that lands after its session's purge is left out: only its sender can take it back, if that lives. */
-  storedBlob(address: Address, name: string): void {
-    const tooLate = this.lives.some((life) => life.purged && life.address.id === address.id);
-    if (!tooLate) this.blobs.push({ address, name });
-  }
-
-  sentFirst({ id }: Address, { commit }: Commit): void {
-    if (!this.#firstCommits.has(commit)) this.#firstCommits.set(commit, { id, overtaken: false });
-  }
-
-  purged(by: SimulatedProcess, address: Address): void {
-    this.#world.trace(by.name, `purges ${address.kind}.${address.id}`);
+  purged(by: SimulatedProcess, address: Address, through = Infinity): void {
+    this.#world.trace(by.name, `purges ${address.kind}.${address.id} through @${through}`);
     const life = this.lifeOf(address);
-    if (life) life.purged = true;
-    for (const first of this.#firstCommits.values()) first.overtaken ||= first.id === address.id;
-    this.#current.delete(`${address.scope}.${address.kind}.${address.id}`);
+    if (life && life.firstSeq <= through) life.purged = true;
+    if (life && life.lastSeq <= through) this.#current.delete(pathOf(address));
   }
 
   appended(writer: SimulatedProcess, address: Address, seq: number, commit: Commit): void {
     const world = this.#world;
     const { epoch, records } = commit as unknown as { epoch: number; records: LogRecord[] };
-    const life = this.lifeOf(address) ?? this.#begin(address, writer, commit);
     const name = `${address.kind}.${address.id}`;
+    if (records.length === 0) {
+      world.trace(writer.name, `${name} @${seq} blank`);
+      Object.assign(this.lifeOf(address) ?? {}, { purged: true });
+      this.#current.delete(pathOf(address));
+      return;
+    }
+    const life = this.lifeOf(address) ?? this.#begin(address, writer, seq);
     world.demand(
       epoch > life.epoch || (epoch === life.epoch && writer === life.writer),
       "one writer per epoch",
       () => `${writer.name} wrote ${name} in epoch ${epoch}, after ${life.writer.name} in ${life.epoch}`,
     );
-    Object.assign(life, { epoch, writer });
+    Object.assign(life, { epoch, writer, lastSeq: seq });
     for (const record of records) {
       if (record.kind === "output" && record.type === "text" && record.turnId) {
         (this.items.get(record.turnId) as Item).output += record.text;
@@ -108,9 +103,7 @@ export class Ledger {
     }
   }
 
-  #begin(address: Address, writer: SimulatedProcess, { commit }: Commit): Life {
-    const revived = this.#firstCommits.get(commit)?.overtaken === true;
-    if (revived) this.#world.count("first commits that landed after a purge");
+  #begin(address: Address, writer: SimulatedProcess, seq: number): Life {
     const life: Life = {
       address,
       transitions: [],
@@ -118,7 +111,9 @@ export class Ledger {
       epoch: 0,
       writer,
       purged: false,
-      revived,
+      incarnation: "",
+      firstSeq: seq,
+      lastSeq: seq,
       queue: [],
       paused: false,
       turn: undefined,
@@ -127,7 +122,7 @@ export class Ledger {
       openRequests: new Set(),
     };
     this.lives.push(life);
-    this.#current.set(`${address.scope}.${address.kind}.${address.id}`, life);
+    this.#current.set(pathOf(address), life);
     return life;
   }
 
@@ -145,7 +140,13 @@ export class Ledger {
       Object.assign(item, { fate, endedAt: world.time.now() });
       dequeue(id);
     };
-    if (event.type === "create") Object.assign(life, { keys: new Set(), paused: false });
+    if (event.type === "create") {
+      const { incarnation } = event.definition;
+      const revived =
+        life.address.kind === "session" && this.lives.some((one) => one.incarnation === incarnation);
+      world.demand(!revived, "a deleted session stays deleted", () => `${life.address.id} came back`);
+      Object.assign(life, { incarnation, keys: new Set(), paused: false });
+    }
     if (event.type === "inbox.edit") itemOf(event.itemId).text = textOf(event.prompt);
     if (event.type === "inbox.move" && life.queue.includes(itemOf(event.itemId))) {
       dequeue(event.itemId);

@@ -3,7 +3,8 @@ import type { Scenario } from "./scenario.ts";
 import type { World } from "./world.ts";
 
 /** Half of all spells outlast a lease. */
-const spell = ({ random }: World) => (random.chance(0.5) ? random.span(5000) : random.between(5000, 10_000));
+export const spell = ({ random }: World) =>
+  random.chance(0.5) ? random.span(5000) : random.between(5000, 10_000);
 
 function someProcess({ hosts, random }: World) {
   return random.pick(hosts.filter(({ process }) => process.alive))?.process;

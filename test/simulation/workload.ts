@@ -1,5 +1,4 @@
 // What users do: each method is one kind of call, made from any host on any session.
-import { sessionAddress } from "../../src/actors/addresses.ts";
 import type { Address } from "../../src/log/port.ts";
 import type { Conversation, Session, Side } from "../../src/runtime/api/handles.ts";
 import type { PromptOptions } from "../../src/runtime/api/options.ts";
@@ -10,17 +9,16 @@ import type { Life } from "./ledger.ts";
 import type { World } from "./world.ts";
 
 const MOST_SESSIONS = 3;
+const IDS = ["one", "two", "three"];
 const WORTH_RETRYING = ["log-unavailable", "disposed"];
 const SERVERS = [{ name: "tools", command: "tools", args: [], env: { TOKEN: "secret" } }];
 
 export class Workload {
   /** The states that owners held in memory at some moment, to be compared with replay. */
   readonly seenLive: { life: Life; revision: number; state: string }[] = [];
-  /** The sessions whose start was acknowledged. */
-  readonly started = new Set<string>();
-  /** The sessions whose deletion was asked for, and those where it was acknowledged. */
-  readonly doomed = new Set<string>();
-  readonly deleted = new Set<string>();
+  /** The sessions whose deletion was asked for, and the forks that were acknowledged. */
+  readonly doomed = new Set<Life>();
+  readonly forks = new Set<string>();
   readonly #world: World;
   readonly #callers: Callers;
   readonly #slots: (SimulatedHost | undefined)[] = [];
@@ -38,25 +36,29 @@ export class Workload {
     else this[random.weighted(scenario.calls)]();
   }
 
-  start(): void {
-    const { random } = this.#world;
+  start(id?: string): void {
+    const { random, scenario } = this.#world;
     const host = this.#host();
     const agent = random.pick(Object.keys(AGENTS));
     const crowded = this.#sessions().length >= MOST_SESSIONS;
-    if (crowded) return void this.prompt();
+    if (crowded && !id) return void this.prompt();
     const options = {
       agent,
+      id: id ?? (scenario.choosesIds ? random.pick(IDS) : undefined),
       name: random.chance(0.5) ? agent : undefined,
       approve: random.pick(["ask", "ask", "all", "reads"] as const),
       model: random.chance(0.3) ? this.#model() : undefined,
       mcpServers: random.chance(0.2) ? SERVERS : undefined,
       lazy: random.chance(0.5),
     };
-    void this.#callers.call(host, `start ${agent}${options.lazy ? " lazily" : ""}`, async () => {
-      const { id } = await host.runtime.start(options as never);
-      this.#callers.acknowledged("create", "definition", id);
-      this.started.add(id);
-    });
+    void this.#callers.call(
+      host,
+      `start ${agent} ${options.id ?? ""}${options.lazy ? " lazily" : ""}`,
+      async () => {
+        const { id } = await host.runtime.start(options as never);
+        this.#callers.acknowledged("create", "definition", id);
+      },
+    );
   }
 
   prompt(): void {
@@ -133,13 +135,23 @@ export class Workload {
     void this.#on("close", (session) => session.close());
   }
 
-  delete(): void {
-    const force = this.#world.random.chance(0.3);
-    void this.#on(force ? "delete by force" : "delete", async (session) => {
-      this.doomed.add(session.id);
+  delete(life = this.#world.random.pick(this.#sessions())): void {
+    const world = this.#world;
+    const force = world.random.chance(0.3);
+    const remove = async (session: Session) => {
+      this.doomed.add(life);
       await session.delete({ force });
-      this.deleted.add(session.id);
-    });
+      world.demand(life.purged, "a deleted session stays deleted", () => `${session.id} is still there`);
+    };
+    void this.#on(force ? "delete by force" : "delete", remove, life);
+  }
+
+  /** Starts a session under the id of one that is being deleted, or has just been. */
+  replace(): void {
+    const { random, time } = this.#world;
+    const life = random.pick(this.#sessions());
+    this.delete(life);
+    time.after(random.span(8000), () => this.#world.healed || this.start(life.address.id));
   }
 
   side(): void {
@@ -167,7 +179,7 @@ export class Workload {
     if (this.#sessions().length > MOST_SESSIONS) return void this.prompt();
     const life = random.pick(this.#sessions());
     const revision = random.chance(0.3) ? random.between(1, life.transitions.length) : undefined;
-    void this.#on("fork", (session) => session.fork({ revision }), life);
+    void this.#on("fork", async (session) => this.forks.add((await session.fork({ revision })).id), life);
   }
 
   look(): void {
@@ -212,10 +224,16 @@ export class Workload {
   #on(
     what: string,
     work: (session: Session, host: SimulatedHost) => Promise<unknown>,
-    { address }: Pick<Life, "address"> = this.#world.random.pick(this.#sessions()),
+    life = this.#world.random.pick(this.#sessions()),
   ): Promise<string | undefined> {
     const host = this.#host();
-    const call = async () => work(await host.runtime.get(address.id), host);
+    const { address } = life;
+    const call = async () => {
+      const session = await host.runtime.get(address.id);
+      // The call is for that session, and the handle may be one on its replacement.
+      if (this.#world.ledger.lives.findLast((one) => one.address.id === address.id) === life)
+        await work(session, host);
+    };
     return this.#callers.call(host, `${what} ${address.id}`, call);
   }
 
@@ -230,13 +248,13 @@ export class Workload {
   #submit(what: string, send: (session: Session, text: string, options: PromptOptions) => Promise<void>) {
     const world = this.#world;
     const { random, time } = world;
-    const address = sessionAddress(random.pick(this.#sessions()).address.id);
+    const life = random.pick(this.#sessions());
     const text = this.#text();
     const options = { ...this.#options(), key: random.chance(0.5) ? `key${this.#numbers}` : undefined };
     const attempt = async () => {
       if (world.healed) return;
       const label = `${what} ${text.slice(-12).trim()} ${options.key ?? ""}`;
-      const refusal = await this.#on(label, (session) => send(session, text, options), { address });
+      const refusal = await this.#on(label, (session) => send(session, text, options), life);
       if (options.key && WORTH_RETRYING.includes(refusal ?? "")) time.after(random.span(1000), attempt);
     };
     void attempt();

@@ -12,7 +12,7 @@ import { type Actor, Moved } from "../loop/actor.ts";
 import type { Services } from "../services.ts";
 import type { AgentSlots } from "./agent-slots.ts";
 import { refuseImportedCommand } from "./imported.ts";
-import { ProviderActor, type ProviderOwner } from "./provider-actor.ts";
+import { clearEarlier, ProviderActor, type ProviderOwner } from "./provider-actor.ts";
 import { loadBlob, loadParts } from "./stored-prompts.ts";
 
 export type ConversationActor = Actor<ConversationContext, ConversationEvent, ConversationEffect>;
@@ -37,6 +37,8 @@ export class AgentDriver {
   #promptedTurn: string | undefined;
   /** A prompt may have to be fetched first; a steer or a cancel must still not overtake it. */
   #sending: Promise<void> = Promise.resolve();
+  /** A stop must not overtake the launch that it is for. */
+  #launching: Promise<void> = Promise.resolve();
   #paused = false;
 
   constructor(services: Services, slots: AgentSlots, address: Address, actor: ConversationActor) {
@@ -50,7 +52,7 @@ export class AgentDriver {
     const process = this.#provider?.process;
     switch (effect.type) {
       case "launch":
-        this.#launch(effect.launch);
+        this.#launching = this.#launch(effect.launch);
         break;
       case "reap":
         void this.#reap(effect.launch);
@@ -87,7 +89,7 @@ export class AgentDriver {
         );
         break;
       case "stop":
-        this.#provider?.stop(effect.force);
+        void this.#launching.then(() => this.#provider?.stop(effect.force));
     }
   }
 
@@ -111,12 +113,19 @@ export class AgentDriver {
     return this.#actor.position.state.context;
   }
 
-  #launch(launch: number): void {
+  async #launch(launch: number): Promise<void> {
+    const { log, providers } = this.#services;
     const { agent, cwd } = this.#context;
+    const address = providerAddress(this.#address, launch);
+    const { seq } = this.#actor.position;
     try {
       refuseImportedCommand(this.#context);
-      const profile = this.#services.providers.profile(agent);
-      const address = providerAddress(this.#address, launch);
+      const profile = providers.profile(agent);
+      await this.#persist(async () => {
+        await clearEarlier(log, address, seq);
+        await this.#actor.confirmOwnership();
+      });
+      if (this.#actor.isHalted) return;
       this.#provider = new ProviderActor(this.#services, this.#slots, address, this.#asOwner(profile));
       this.#provider.launch(agent, cwd, profile);
     } catch (error) {

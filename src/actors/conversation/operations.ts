@@ -1,28 +1,30 @@
 // What an owner does with a request. Most are one step; some then wait for the agent to start or stop.
-import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
 import type { ConversationContext, Definition } from "../../machines/conversation/context.ts";
 import type { Command, ConversationEvent } from "../../machines/conversation/events.ts";
 import { isActive } from "../../machines/conversation/phase.ts";
 import type { Setting } from "../../shared/agent.ts";
 import { within } from "../../shared/clock.ts";
-import { errorFrom, hasCode, RepriseError } from "../../shared/errors.ts";
+import { errorFrom, hasCode } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
 import type { TransitionRecord } from "../../shared/records.ts";
 import { notFound } from "../addresses.ts";
 import { Moved } from "../loop/actor.ts";
+import { logTimedOut } from "../loop/append.ts";
 import type { Ack } from "../loop/mailbox.ts";
 import type { Services } from "../services.ts";
 import type { Admitted } from "./admission.ts";
 import type { Resident } from "./resident.ts";
 
-export type Request =
+/** `seen` is a sequence at which the log held the session that is meant. A later one may have its id. */
+export type Request = { seen?: number } & (
   | Command
   | { type: "create"; definition: Definition; settings: Setting[] }
   /** Asks for nothing but that the conversation has an owner. */
   | { type: "wake" }
   /** Deletes without asking the agent, and without needing to read or append. */
-  | { type: "erase"; incarnation?: string };
+  | { type: "erase"; incarnation?: string }
+);
 
 interface Replies {
   "inbox.add": Admitted;
@@ -37,18 +39,6 @@ export type Reply<Asked extends Request> = Asked["type"] extends keyof Replies
   ? Replies[Asked["type"]]
   : null;
 
-export function logTimedOut(): RepriseError {
-  const message =
-    "The log did not answer in time, so this may or may not have been stored. " +
-    'Check NATS with "reprise doctor", then try again with the same key.';
-  return new RepriseError("log-unavailable", message);
-}
-
-function creationCutShort({ id }: Address): RepriseError {
-  const message = `The session ${id} was deleted, or lost its host, while it was being created. Start it again.`;
-  return new RepriseError("interrupted", message, { sessionId: id });
-}
-
 export class Operations {
   readonly #services: Services;
   readonly #resident: Resident;
@@ -58,13 +48,10 @@ export class Operations {
     this.#resident = resident;
   }
 
-  async perform(request: Exclude<Request, { type: "erase" }>, again: boolean): Promise<unknown> {
+  async perform({ seen, ...request }: Exclude<Request, { type: "erase" }>, again: boolean): Promise<unknown> {
     const { actor, admission, terms, address } = this.#resident;
-    if (request.type === "create") {
-      // The first attempt may have been stored and deleted since, and what was prepared for it is gone.
-      if (again && !request.definition.side && actor.position.revision === 0) throw creationCutShort(address);
-      return this.#create({ ...request, host: terms });
-    }
+    if (seen !== undefined && actor.position.since > seen) throw notFound(address);
+    if (request.type === "create") return this.#create({ ...request, host: terms });
     if (actor.position.revision === 0) await this.#bounded(actor.drained());
     if (actor.position.revision === 0) throw notFound(address);
     if (request.type === "wake") return null;

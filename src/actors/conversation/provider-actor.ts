@@ -1,5 +1,5 @@
 // Runs the provider chart's effects. It has no lease: it belongs to the owner of its conversation.
-import type { Address } from "../../log/port.ts";
+import type { Address, Log } from "../../log/port.ts";
 import {
   type ProviderContext,
   type ProviderEffect,
@@ -26,6 +26,11 @@ export interface ProviderOwner extends Omit<ProviderListener, "diagnostic" | "ex
 const KILL_RETRY_MS = 200;
 const MOST_KILLS = 25;
 const LOST: ErrorInfo = { code: "interrupted", message: "Another host took the agent's process over." };
+
+/** A process's records from before the commit that `launched` it are of a deleted conversation that had this id. */
+export async function clearEarlier(log: Log, address: Address, launched: number): Promise<void> {
+  if (await log.last(address)) await log.purge(address, { commits: launched, blobs: 0 });
+}
 
 export class ProviderActor {
   readonly #services: Services;

@@ -64,6 +64,8 @@ export class Receipts {
     if (seq <= this.#seq) return;
     this.#seq = seq;
     this.#unsaved++;
+    // A saved index may be of an earlier session with this id.
+    if (records.length === 0) for (const index of [this.#byId, this.#byKey]) index.clear();
     for (const record of records) {
       if (record.kind === "transition")
         for (const announced of record.announced ?? []) this.#note(announced, seq);

@@ -3,15 +3,17 @@ import type { Address } from "../../log/port.ts";
 import { nextItem } from "../../machines/conversation/inbox.ts";
 import { isActive } from "../../machines/conversation/phase.ts";
 import { delay } from "../../shared/clock.ts";
-import { historyOf, keyOf, sideAddress } from "../addresses.ts";
+import { historyOf, keyOf } from "../addresses.ts";
 import type { Services } from "../services.ts";
+import { exists } from "./existence.ts";
 import type { Host } from "./host.ts";
 import type { Lease } from "./leases.ts";
 import type { Holder } from "./presence.ts";
 import type { Router } from "./router.ts";
+import type { Sweeper } from "./sweeper.ts";
 
 const SCAN_MS = 1000;
-const SWEEP_EVERY_SCANS = 60;
+const SWEEP_SIDES_EVERY_SCANS = 60;
 /** A host that could not run a session's agent leaves it to the others for this long. */
 const STAND_BACK_MS = 3000;
 
@@ -19,12 +21,14 @@ export class Adoption {
   readonly #services: Services;
   readonly #host: Host;
   readonly #router: Router;
+  readonly #sweeper: Sweeper;
   #standingBack = new Map<string, number>();
 
-  constructor(services: Services, host: Host, router: Router) {
+  constructor(services: Services, host: Host, router: Router, sweeper: Sweeper) {
     this.#services = services;
     this.#host = host;
     this.#router = router;
+    this.#sweeper = sweeper;
   }
 
   /** Takes on the sessions of dead hosts until this host shuts down. */
@@ -33,23 +37,10 @@ export class Adoption {
     for (let scans = 0; !life.aborted; scans++) {
       // Whatever fails now, the next scan tries again.
       await this.#scan().catch(() => {});
-      if (scans % SWEEP_EVERY_SCANS === 0) await this.sweepSides().catch(() => {});
+      if (scans % SWEEP_SIDES_EVERY_SCANS === 0) await this.#sweeper.sweepSides().catch(() => {});
+      // Not awaited: a failover must not wait for it.
+      void this.#sweeper.sweepIfDue();
       await delay(this.#services.clock, SCAN_MS, life);
-    }
-  }
-
-  /** Ends the sides that a crash left open, and removes those whose time is up. */
-  async sweepSides(): Promise<void> {
-    const { log, clock } = this.#services;
-    for (const id of (await log.counts("side", "side")).keys()) {
-      const address = sideAddress(id);
-      if (this.#host.local(address) || this.#host.life.aborted) continue;
-      const { purge } = (await historyOf(log, address).head()).state.context.timers;
-      if (purge !== undefined && purge > clock.now()) continue;
-      await (purge === undefined
-        ? this.#router.tend(address)
-        : this.#router.send(address, { type: "erase" })
-      ).catch(() => {});
     }
   }
 
@@ -77,7 +68,7 @@ export class Adoption {
     const head = await historyOf(log, address)
       .head()
       .catch(() => undefined);
-    if (!head || head.revision === 0 || head.copied) return true;
+    if (!head || !exists(head)) return true;
     const { value, context } = head.state;
     const able = await providers.check(context.agent, context.cwd).then(
       () => true,

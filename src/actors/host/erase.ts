@@ -1,45 +1,133 @@
-import type { Address, Log } from "../../log/port.ts";
+// Removing what is stored of a conversation. The host that does it may be stopped at any step, and wake when
+// the id belongs to another conversation. So it first notes what there is, then proves with a conditional
+// append that the log has not moved, and removes only what it noted.
+import type { Address, Log, Mark } from "../../log/port.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { hasCode } from "../../shared/errors.ts";
 import { historyOf, isProviderOf, providerAddresses } from "../addresses.ts";
+import { appendInTime, BLANK } from "../loop/append.ts";
 import type { Services } from "../services.ts";
-import { releaseName } from "./names.ts";
+import { exists } from "./existence.ts";
+import { allNames, findName, type NameClaim, releaseName } from "./names.ts";
 
 /** Carries the id of each deleted session: its records are gone before a watcher may have read them. */
 export const DELETED_TOPIC = "deleted";
 
-const HELD_UP_MS = 1000;
+/** Which holder of an id is meant: the one that the log held at the sequence `seen`, or that incarnation. */
+export interface Meant {
+  seen?: number;
+  incarnation?: string;
+}
 
-/**
- * Removes all that is stored of a conversation. It appends nothing, so it works on a full store and
- * on a damaged log. The conversation's own records go last, so that a second try finds what is left.
- */
-export async function erase({ log, secrets, clock }: Services, address: Address): Promise<void> {
-  const began = clock.now();
+interface Found {
+  lastSeq: number;
+  /** A damaged log counts as a conversation. */
+  exists: boolean;
+  since: number;
+  /** As of its first revision, if the last cannot be read. */
+  context: ConversationContext | undefined;
+  /** Unknown if the last revision cannot be read. */
+  launches: number | undefined;
+}
+
+interface Belongings {
+  providers: Address[];
+  names: NameClaim[];
+  mark: Mark;
+}
+
+/** Works on a damaged log and on a full store. Leaves alone a later conversation with the same id. */
+export function erase(services: Services, address: Address, meant: Meant): Promise<void> {
+  const { seen = Number.POSITIVE_INFINITY, incarnation } = meant;
+  return eraseIf(services, address, ({ exists, since, context }) => {
+    const isAnother = since > seen || (incarnation && context && context.incarnation !== incarnation);
+    return !exists || !isAnother;
+  });
+}
+
+/** Erases a log that holds no conversation. A creation that began after the sequence `seen` is left to go on. */
+export function eraseRemains(
+  services: Services,
+  address: Address,
+  seen = Number.POSITIVE_INFINITY,
+): Promise<void> {
+  return eraseIf(services, address, ({ exists, since }) => !exists && since <= seen);
+}
+
+async function eraseIf(services: Services, address: Address, isDoomed: (found: Found) => boolean) {
+  const { log } = services;
+  for (;;) {
+    const found = await look(log, address);
+    // A side's blob comes before its first commit, so an empty log does not show that nobody needs it.
+    if (!isDoomed(found) || (address.kind === "side" && found.lastSeq === 0)) return;
+    const { mark, ...belongings } = await belongingsOf(log, address, found);
+    // A sweep looks at the sessions that have no saved head, so it finds this one if we die.
+    await historyOf(log, address).forgetCaches();
+    if (((await log.last(address))?.seq ?? 0) !== found.lastSeq) continue;
+    const blank = found.lastSeq > 0 ? await appendInTime(services, address, found.lastSeq, BLANK) : undefined;
+    if (blank?.status === "fenced") continue;
+
+    const commits = blank?.status === "committed" ? blank.seq : Math.max(mark.commits, found.lastSeq);
+    await remove(services, address, found.context, { ...belongings, mark: { ...mark, commits } });
+    // A full store took no blank, so a writer may have gone on as soon as there was room.
+    if (blank?.status !== "full" || !(await log.last(address))) return;
+  }
+}
+
+async function look(log: Log, address: Address): Promise<Found> {
   const history = historyOf(log, address);
   const unlessDamaged = (error: unknown): undefined => {
     if (!hasCode(error, "session-damaged") && !hasCode(error, "revision-not-found")) throw error;
     return undefined;
   };
+  // Before the head, so that the blank cannot follow a commit that the verdict did not take in.
+  const lastSeq = (await log.last(address))?.seq ?? 0;
   const head = await history.head().catch(unlessDamaged);
-  const context = (head ?? (await history.at(1).catch(unlessDamaged)))?.state.context;
-
-  if (!head) await purgeAnyProviders(log, address);
-  for (const provider of providerAddresses(address, head?.state.context.launches ?? 0))
-    await log.purge(provider);
-  if (context?.secrets) await secrets.remove(context.secrets);
-  if (context?.name) await releaseName(log, context.name, address.id);
-  await history.forgetCaches();
-  await log.purge(address);
-  // Again, for what another host saved while the records were still there.
-  await history.forgetCaches();
-  // A host that was held up may have been overtaken by one that launched more processes.
-  if (clock.now() - began >= HELD_UP_MS) await purgeAnyProviders(log, address);
-  if (address.kind === "session") log.bus.publish(DELETED_TOPIC, address.id);
+  const known = head?.revision ? head : await history.at(1).catch(unlessDamaged);
+  return {
+    lastSeq,
+    exists: !head || exists(head),
+    since: (head ?? known)?.since ?? 0,
+    context: known?.state.context,
+    launches: head?.revision ? head.state.context.launches : undefined,
+  };
 }
 
-/** Looks through the processes of all conversations, so it is only for when their number is in doubt. */
-async function purgeAnyProviders(log: Log, address: Address): Promise<void> {
-  for (const id of (await log.counts(address.scope, "provider")).keys()) {
-    if (isProviderOf(address, id)) await log.purge({ scope: address.scope, kind: "provider", id });
-  }
+/** Where the log does not say what belongs to it, those of all conversations are looked through. */
+async function belongingsOf(log: Log, address: Address, { context, launches }: Found): Promise<Belongings> {
+  const { scope, id } = address;
+  const providers = async (): Promise<Address[]> => {
+    if (launches !== undefined) return providerAddresses(address, launches);
+    const [counts, owners] = await Promise.all([log.counts(scope, "provider"), log.blobs.owners(scope)]);
+    const ids = [...counts.keys(), ...owners.filter(({ kind }) => kind === "provider").map(({ id }) => id)];
+    return [...new Set(ids)]
+      .filter((id) => isProviderOf(address, id))
+      .map((id) => ({ scope, kind: "provider", id }));
+  };
+  const names = async (): Promise<(NameClaim | undefined)[]> => {
+    if (context) return context.name ? [await findName(log, context.name)] : [];
+    return address.kind === "session" ? allNames(log) : [];
+  };
+  const [mark, processes, claims] = await Promise.all([log.mark(scope), providers(), names()]);
+  return {
+    mark,
+    providers: processes,
+    names: claims.filter((claim): claim is NameClaim => claim?.sessionId === id),
+  };
+}
+
+/** The conversation's own records go last, so that a second try finds what is left. */
+async function remove(
+  { log, secrets }: Services,
+  address: Address,
+  context: ConversationContext | undefined,
+  { providers, names, mark }: Belongings,
+): Promise<void> {
+  for (const provider of providers) await log.purge(provider, mark);
+  if (context?.secrets) await secrets.remove(context.secrets);
+  for (const claim of names) await releaseName(log, claim);
+  await log.purge(address, mark);
+  // Again, for what another host saved while the records were still there.
+  await historyOf(log, address).forgetCaches();
+  if (context && address.kind === "session") log.bus.publish(DELETED_TOPIC, address.id);
 }

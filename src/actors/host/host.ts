@@ -3,7 +3,6 @@ import { setMaxListeners } from "node:events";
 import type { Address } from "../../log/port.ts";
 import { isIn } from "../../machines/chart.ts";
 import type { ConversationContext, HostTerms, Item } from "../../machines/conversation/context.ts";
-import { isErased } from "../../machines/conversation/phase.ts";
 import { delay } from "../../shared/clock.ts";
 import { hasCode, RepriseError } from "../../shared/errors.ts";
 import { chartOf, historyOf, keyOf, notFound } from "../addresses.ts";
@@ -12,8 +11,8 @@ import { Resident } from "../conversation/resident.ts";
 import type { Position } from "../loop/position.ts";
 import { tooNew } from "../loop/records.ts";
 import type { Services } from "../services.ts";
-import { erase } from "./erase.ts";
 import { Leases } from "./leases.ts";
+import { load, loadOrReserve } from "./loading.ts";
 import { Placement } from "./placement.ts";
 import { type Holder, LEASE_MS, Presence } from "./presence.ts";
 import { Tenancy } from "./tenancy.ts";
@@ -128,13 +127,8 @@ export class Host {
   }
 
   async #load(address: Address, creating: boolean): Promise<Position<ConversationContext>> {
-    const history = historyOf(this.#services.log, address);
-    let from = await history.head();
-    if (isErased(from.state.value) || from.copied || (from.revision === 0 && from.count > 0)) {
-      // A host died while it was deleting, creating or importing this one.
-      await erase(this.#services, address);
-      from = history.start;
-    }
+    const reserves = creating && address.kind === "session";
+    const from = await (reserves ? loadOrReserve : load)(this.#services, address);
     if (from.revision === 0 && !creating) throw notFound(address);
     if (from.machine > chartOf(address).version) throw tooNew(address, from.seq, `chart ${from.machine}`);
     return from;

@@ -1,29 +1,40 @@
-// Names are aliases of session ids. A claim is made before the session's first append.
-import type { Log } from "../../log/port.ts";
+// Names are aliases of session ids. A claim is made after the session's blank, and before its creation.
+import type { Entry, Log } from "../../log/port.ts";
 
 export interface NameClaim {
+  key: string;
   sessionId: string;
   version: number;
 }
 
-const keyOf = (name: string): string => `session.${Buffer.from(name).toString("base64url")}`;
+const PREFIX = "session";
+
+const keyOf = (name: string): string => `${PREFIX}.${Buffer.from(name).toString("base64url")}`;
+
+const claimOf = ({ key, value, version }: Entry): NameClaim => ({ key, sessionId: String(value), version });
 
 export async function findName(log: Log, name: string): Promise<NameClaim | undefined> {
   const entry = await log.names.get(keyOf(name));
-  return entry && { sessionId: String(entry.value), version: entry.version };
+  return entry && claimOf(entry);
 }
 
-/** False if another claim came first. `stale` is a claim known to lead nowhere, which this one replaces. */
+export async function allNames(log: Log): Promise<NameClaim[]> {
+  return (await log.names.list(PREFIX)).map(claimOf);
+}
+
+/** Undefined if another claim came first. `stale` is a claim known to lead nowhere, which this one replaces. */
 export async function claimName(
   log: Log,
   name: string,
   sessionId: string,
   stale?: NameClaim,
-): Promise<boolean> {
-  return (await log.names.swap(keyOf(name), stale?.version ?? 0, sessionId)) !== undefined;
+): Promise<NameClaim | undefined> {
+  const key = keyOf(name);
+  const version = await log.names.swap(key, stale?.version ?? 0, sessionId);
+  return version === undefined ? undefined : { key, sessionId, version };
 }
 
-export async function releaseName(log: Log, name: string, sessionId: string): Promise<void> {
-  const claim = await findName(log, name);
-  if (claim?.sessionId === sessionId) await log.names.delete(keyOf(name), claim.version);
+/** Does nothing to a name that has been claimed anew. */
+export function releaseName(log: Log, { key, version }: NameClaim): Promise<void> {
+  return log.names.delete(key, version);
 }

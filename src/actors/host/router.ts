@@ -3,10 +3,11 @@ import type { Address, BusReply } from "../../log/port.ts";
 import { delay, within } from "../../shared/clock.ts";
 import { type ErrorInfo, errorFrom, hasCode, infoOf, RepriseError } from "../../shared/errors.ts";
 import { addressOf, keyOf } from "../addresses.ts";
-import { logTimedOut, type Reply, type Request } from "../conversation/operations.ts";
+import type { Reply, Request } from "../conversation/operations.ts";
 import { Moved } from "../loop/actor.ts";
+import { logTimedOut } from "../loop/append.ts";
 import type { Services } from "../services.ts";
-import { erase } from "./erase.ts";
+import { erase, type Meant } from "./erase.ts";
 import type { Host } from "./host.ts";
 import { type Holder, hostTopic, LEASE_MS } from "./presence.ts";
 import { Tenancy } from "./tenancy.ts";
@@ -46,9 +47,11 @@ export class Router {
     const patience = logTimeoutMs + LEASE_MS;
     let deadline = clock.now() + patience;
     let again = false;
+    // A session is created on the blank that its creator has appended, or not at all.
+    const creating = request.type === "create" && address.kind === "side";
     for (;;) {
-      const owner = await this.ownerOf(address, request.type === "create").catch(unlessErasing(request));
-      if (!owner) return (await this.#eraseUnowned(address)) as Reply<Asked>;
+      const owner = await this.ownerOf(address, creating).catch(unlessErasing(request));
+      if (!owner) return (await this.#eraseUnowned(address, request)) as Reply<Asked>;
       const asked = clock.now();
       const envelope = { protocol: PROTOCOL, to: keyOf(address), request, again };
       const answer =
@@ -113,7 +116,7 @@ export class Router {
     try {
       const address = addressOf(envelope.to);
       const owner = await this.#host.ownerOf(address).catch(unlessErasing(envelope.request));
-      if (!owner) return { reply: await this.#eraseUnowned(address) };
+      if (!owner) return { reply: await this.#eraseUnowned(address, envelope.request) };
       // It may have waited in a stopped host's socket while its sender got a retry through elsewhere.
       if (owner instanceof Tenancy) return await answerOf(owner, { ...(envelope as Envelope), again: true });
       return envelope.request.type === "wake" ? { reply: null } : { moved: true };
@@ -152,12 +155,12 @@ export class Router {
   }
 
   /** A damaged log cannot be activated, and a full store gives no lease; deleting must work all the same. */
-  async #eraseUnowned(address: Address): Promise<null> {
+  async #eraseUnowned(address: Address, meant: Meant): Promise<null> {
     const lease = await this.#host.leases.get(address);
     if (this.#host.leases.rivalIn(lease)) {
       throw new RepriseError("session-busy", "Another host has just taken this session on. Try again.");
     }
-    await erase(this.#services, address);
+    await erase(this.#services, address, meant);
     if (lease) await this.#host.leases.release(address, lease.version, "free");
     return null;
   }

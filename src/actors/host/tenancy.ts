@@ -4,13 +4,13 @@ import { nextItem } from "../../machines/conversation/inbox.ts";
 import { isActive, isErased } from "../../machines/conversation/phase.ts";
 import { within } from "../../shared/clock.ts";
 import { notFound } from "../addresses.ts";
-import { logTimedOut, Operations, type Request } from "../conversation/operations.ts";
+import { Operations, type Request } from "../conversation/operations.ts";
 import type { Resident } from "../conversation/resident.ts";
 import { Moved } from "../loop/actor.ts";
+import { logTimedOut } from "../loop/append.ts";
 import type { Services } from "../services.ts";
-import { erase } from "./erase.ts";
+import { erase, eraseRemains } from "./erase.ts";
 import type { Leases } from "./leases.ts";
-import { LEASE_MS } from "./presence.ts";
 
 /** A conversation with no agent is kept this long after its last use, in case more commands follow. */
 const LINGER_MS = 5000;
@@ -48,23 +48,31 @@ export class Tenancy {
   }
 
   async perform(request: Request, again: boolean): Promise<unknown> {
+    const { actor, address, state } = this.resident;
+    // The sender has seen a commit that this host did not write.
+    if ((request.seen ?? 0) > actor.position.seq && !actor.isBusy) actor.halt();
     if (request.type === "erase") {
-      const { incarnation } = this.resident.state.context;
-      // Erasing appends nothing, so no fence would stop a host that has been overtaken.
-      if (!(await this.#holdsLease())) this.resident.actor.halt();
-      if ((request.incarnation ?? incarnation) === incarnation) await this.#erase();
+      const { since } = actor.position;
+      const { seen = since, incarnation = state.context.incarnation } = request;
+      // A host that has been overtaken could erase the log, but not end its successor's agent.
+      if (!(await this.#holdsLease())) actor.halt();
+      if (since <= seen && incarnation === state.context.incarnation) await this.#erase();
       return null;
     }
-    if (isErased(this.resident.state.value)) throw notFound(this.resident.address);
-    if (this.#leaving && request.type !== "cancel") throw new Moved();
-    const began = this.#services.clock.now();
-    this.#requests++;
-    try {
+    if (isErased(state.value) && !actor.isHalted) throw notFound(address);
+    if (actor.isHalted || (this.#leaving && request.type !== "cancel")) throw new Moved();
+    return this.keepFor(async () => {
       const reply = await this.#operations.perform(request, again);
       if (request.type === "delete") await this.#erase();
-      const slow = this.#services.clock.now() - began >= LEASE_MS;
-      if (request.type === "create" && !request.definition.side && slow) await this.#undoRevival();
       return reply;
+    });
+  }
+
+  /** Keeps the tenancy from ending for want of use while `work` lasts. */
+  async keepFor<T>(work: () => Promise<T>): Promise<T> {
+    this.#requests++;
+    try {
+      return await work();
     } finally {
       this.#requests--;
       this.#lastUsed = this.#services.clock.now();
@@ -127,36 +135,27 @@ export class Tenancy {
     if (this.#eraseFailure) throw this.#eraseFailure;
   }
 
-  /**
-   * A purged subject takes a first append again, so a slow one can revive a session that another host
-   * has deleted meanwhile. If our lease is gone and nobody has built on that append, it is taken back.
-   */
-  async #undoRevival(): Promise<void> {
-    const { address, actor } = this.resident;
-    if (await this.#holdsLease()) return;
-    const lease = await this.#leases.acquire(address);
-    if (!("version" in lease)) return;
-    this.#leaseVersion = lease.version;
-    if ((await this.#services.log.last(address))?.seq !== actor.position.seq) return;
-    await this.#erase();
-    throw notFound(address);
-  }
-
   async #windUp(): Promise<Item | undefined> {
     const { resident } = this;
     const { clock } = this.#services;
     await within(clock, KILL_WAIT_MS, resident.halt(), logTimedOut).catch(() => {});
     const { value, context } = resident.state;
-    const erasing = this.#erasing || isErased(value);
+    const { address } = resident;
+    const { revision, since } = resident.actor.position;
+    const reservedInVain = revision === 0 && since > 0;
+    const erasing = this.#erasing || isErased(value) || reservedInVain;
     const work = erasing ? undefined : nextItem(context);
     if (erasing) {
-      await erase(this.#services, resident.address).catch((error) => {
+      await (this.#erasing
+        ? erase(this.#services, address, { seen: since, incarnation: context.incarnation })
+        : eraseRemains(this.#services, address, since)
+      ).catch((error) => {
         this.#eraseFailure = error;
       });
     } else if (this.#orderly) await resident.saveCaches();
     // A vacant lease draws a host to what is unfinished: work, a recovery, a deletion.
     const unfinished = erasing ? this.#eraseFailure !== undefined : work !== undefined || !this.#orderly;
-    await this.#leases.release(resident.address, this.#leaseVersion, unfinished ? "vacant" : "free");
+    await this.#leases.release(address, this.#leaseVersion, unfinished ? "vacant" : "free");
     return this.#orderly ? work : undefined;
   }
 }

@@ -5,6 +5,7 @@ import type { BaseContext, BaseEvent } from "../../machines/chart.ts";
 import { type Clock, delay } from "../../shared/clock.ts";
 import { errorFrom, infoOf, messageOf, RepriseError } from "../../shared/errors.ts";
 import type { EntryRecord, TransitionRecord } from "../../shared/records.ts";
+import { storeFull } from "./append.ts";
 import { type Batch, type BatchRules, buildBatch } from "./batch.ts";
 import type { History } from "./history.ts";
 import { type Ack, EVENT_SIZE, type Letter, Mailbox } from "./mailbox.ts";
@@ -50,6 +51,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
   #draining: Promise<void> | undefined;
   #lastOutputAt = 0;
   #lastAppendAt = 0;
+  #lastCommit = "";
 
   constructor(
     services: ActorServices,
@@ -136,7 +138,9 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
   /** For an effect that cannot be undone: after a long stop or a late ack, halts if another host has taken over. */
   async confirmOwnership(): Promise<void> {
     if (this.#services.clock.now() - this.#lastAppendAt < ACK_HOLDS_MS) return;
-    if ((await this.#services.log.last(this.#history.address))?.commit?.epoch !== this.#epoch) this.halt();
+    const last = await this.#services.log.last(this.#history.address);
+    // Epochs begin again when an id is used anew, so the commit itself must be one of ours.
+    if (!last || (last.seq > this.#position.seq && last.commit?.commit !== this.#lastCommit)) this.halt();
   }
 
   /** Resolves when the mailbox is empty and nothing is in flight. */
@@ -180,6 +184,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
 
     const epoch = this.#epoch;
     const commit = { format: FORMAT_VERSION, commit: newId(), epoch, records };
+    this.#lastCommit = commit.commit;
     const append = { address: this.#history.address, expected: before.seq, commit };
     const outcome = await appendDurably(this.#services, append, this.#life.signal);
     if (this.isHalted) return;
@@ -220,9 +225,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
 
   /** New work is refused. What has already happened waits until it can be stored. */
   async #waitForRoom(): Promise<void> {
-    const message =
-      "The log's store is full. Free disk space or delete sessions (reprise rm), then try again.";
-    this.#rejectSenders(() => new RepriseError("log-unavailable", message));
+    this.#rejectSenders(storeFull);
     if (!this.#mailbox.isEmpty) await delay(this.#services.clock, FULL_RETRY_MS, this.#life.signal);
   }
 

@@ -1,11 +1,13 @@
 // Reading one actor's log. Checkpoints only shorten the read: without them every answer is the same.
 import type { Address, Log, Stored } from "../../log/port.ts";
 import { RepriseError } from "../../shared/errors.ts";
-import { Fold, type Position } from "./position.ts";
-import { FORMAT_VERSION, openCommit, type RecordedCommit } from "./records.ts";
+import { afterBlank, Fold, type Position } from "./position.ts";
+import { FORMAT_VERSION, isBlank, openCommit, type RecordedCommit } from "./records.ts";
 
 /** Checkpoint `n` is the last commit boundary before revision `n * SPACING`. */
 export const SPACING = 64;
+
+type Cached = "head" | "index";
 
 export class History<Context> {
   readonly address: Address;
@@ -25,15 +27,14 @@ export class History<Context> {
 
   async head(): Promise<Position<Context>> {
     const [saved, last] = await Promise.all([this.#cached(this.#key("head")), this.#log.last(this.address)]);
-    const lastSeq = last?.seq ?? 0;
     // A checkpoint beyond the end is newer than our look at the end, or belongs to a log that is gone.
-    if (saved && saved.seq > lastSeq) return this.catchUp(saved);
-    return this.#foldTo(saved ?? this.start, lastSeq);
+    if (saved && saved.seq > (last?.seq ?? 0)) return this.catchUp(saved);
+    return this.#foldTo(saved ?? this.start, last);
   }
 
   async catchUp(from: Position<Context>): Promise<Position<Context>> {
-    const lastSeq = (await this.#log.last(this.address))?.seq ?? 0;
-    return this.#foldTo(from.seq <= lastSeq ? from : this.start, lastSeq);
+    const last = await this.#log.last(this.address);
+    return this.#foldTo(from.seq <= (last?.seq ?? 0) ? from : this.start, last);
   }
 
   /** The position just after a transition. `visit` sees the commits from `from` on, cut at that point. */
@@ -46,7 +47,7 @@ export class History<Context> {
       from ?? this.before(revision),
       this.#cached(this.indexKey(`${slotOf(revision) + 2}`)),
     ]);
-    const fold = new Fold(this.address, start);
+    const fold = new Fold(this.address, this.start, start);
     const through = revision > 0 && beyond && beyond.revision >= revision ? beyond.seq : undefined;
     for await (const batch of this.commits(start.seq, through)) {
       for (const commit of batch) {
@@ -89,13 +90,16 @@ export class History<Context> {
     return `${this.#key("index")}.${name}`;
   }
 
-  #key(what: "head" | "index"): string {
+  #key(what: Cached): string {
     return `${what}.${this.address.kind}.${this.address.id}`;
   }
 
-  async #foldTo(from: Position<Context>, through: number): Promise<Position<Context>> {
+  async #foldTo(from: Position<Context>, last: Stored | undefined): Promise<Position<Context>> {
+    // What comes before a blank need not be read, and may be damaged.
+    if (last && isBlank(last)) return afterBlank(this.start, last.seq);
+    const through = last?.seq ?? 0;
     if (from.seq === through) return from;
-    const fold = new Fold(this.address, from);
+    const fold = new Fold(this.address, this.start, from);
     for await (const batch of this.commits(from.seq, through)) {
       for (const commit of batch) fold.add(commit);
     }
@@ -108,15 +112,25 @@ export class History<Context> {
     try {
       await this.#log.cache.put(key, { format: FORMAT_VERSION, position });
       // Another host may have deleted the log meanwhile, and cleared its caches before this arrived.
-      if (!(await this.#log.last(this.address))) await this.forgetCaches();
+      if (!(await this.#holds(position.seq))) await this.forgetCaches();
     } catch {
       // A cache that cannot be written is only a slower cache.
     }
   }
 
+  async #holds(seq: number): Promise<boolean> {
+    for await (const _ of this.commits(seq - 1, seq)) return true;
+    return false;
+  }
+
   async #cached(key: string): Promise<Position<Context> | undefined> {
     return this.address.scope === "side" ? undefined : savedPosition((await this.#log.cache.get(key))?.value);
   }
+}
+
+/** The ids of a kind that have such an entry in the cache. */
+export async function cachedIds(log: Log, what: Cached, kind: string): Promise<Set<string>> {
+  return new Set((await log.cache.keys(`${what}.${kind}`)).map((key) => key.split(".")[2] ?? ""));
 }
 
 const slotOf = (revision: number): number => Math.max(0, Math.min(Math.floor(revision / SPACING), 2 ** 30));
@@ -125,7 +139,7 @@ export function savedPosition<Context>(value: unknown): Position<Context> | unde
   const saved = value as { format?: number; position?: Partial<Position<Context>> } | null | undefined;
   const usable =
     saved?.format === FORMAT_VERSION && typeof saved.position?.seq === "number" && saved.position.state;
-  return usable ? (saved.position as Position<Context>) : undefined;
+  return usable ? ({ since: 0, ...saved.position } as Position<Context>) : undefined;
 }
 
 /** One at a time, so that what comes before a damaged message can still be read. */

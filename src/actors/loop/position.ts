@@ -11,7 +11,9 @@ export interface Position<Context> {
   /** The last commit folded, and the last record of it. */
   seq: number;
   index: number;
-  /** Commits folded. */
+  /** The sequence of the last blank, where this holder of the id begins. 0 if there was none. */
+  since: number;
+  /** Commits folded, from that blank on. */
   count: number;
   epoch: number;
   /** 0 until the actor has been created. */
@@ -35,6 +37,7 @@ export function startOf<Context>(chart: {
   return {
     seq: 0,
     index: 0,
+    since: 0,
     count: 0,
     epoch: 0,
     revision: 0,
@@ -46,14 +49,24 @@ export function startOf<Context>(chart: {
   };
 }
 
+export function afterBlank<Context>(start: Position<Context>, seq: number): Position<Context> {
+  return { ...start, seq, since: seq, count: 1 };
+}
+
+function copyOf<Context>(position: Position<Context>): Position<Context> {
+  return { ...position, state: { value: position.state.value, context: { ...position.state.context } } };
+}
+
 export class Fold<Context> {
   readonly #address: Address;
+  readonly #start: Position<Context>;
   readonly #owned = new WeakSet<object>();
-  readonly #now: Position<Context>;
+  #now: Position<Context>;
 
-  constructor(address: Address, from: Position<Context>) {
+  constructor(address: Address, start: Position<Context>, from = start) {
     this.#address = address;
-    this.#now = { ...from, state: { value: from.state.value, context: { ...from.state.context } } };
+    this.#start = start;
+    this.#now = copyOf(from);
   }
 
   /** Changes with each further record. */
@@ -63,6 +76,10 @@ export class Fold<Context> {
 
   /** Folds a commit, or only its records through `revision`. Returns how many records that were. */
   add({ seq, epoch, records, copied }: RecordedCommit, revision = Number.POSITIVE_INFINITY): number {
+    if (records.length === 0) {
+      this.#now = copyOf(afterBlank(this.#start, seq));
+      return 0;
+    }
     const now = this.#now;
     if (epoch < now.epoch) throw damaged(this.#address, seq, `has epoch ${epoch} after epoch ${now.epoch}`);
     now.seq = seq;

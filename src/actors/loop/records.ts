@@ -17,6 +17,11 @@ export interface RecordedCommit {
   copied?: true;
 }
 
+/** A commit with no records. It voids all that came before it, and fences whoever wrote that. */
+export function isBlank({ commit }: Stored): boolean {
+  return commit?.format === FORMAT_VERSION && Array.isArray(commit.records) && commit.records.length === 0;
+}
+
 /** Checks a stored message, and throws `session-damaged` for one that this version cannot read. */
 export function openCommit({ address, seq, commit }: Stored): RecordedCommit {
   const { format, epoch, records, copied } = commit ?? { commit: "" };

@@ -1,5 +1,5 @@
 import { type ErrorInfo, RepriseError, type Runtime, type SessionSummary } from "../../index.ts";
-import { hasCode, infoOf, isRunning } from "../../tooling.ts";
+import { hasCode, infoOf, isRunning, sweep } from "../../tooling.ts";
 import { EXIT } from "../exit-codes.ts";
 import { counted } from "../terminal/format.ts";
 import { note, noteError } from "../terminal/notes.ts";
@@ -25,7 +25,11 @@ export default async function rm(name: string | undefined, flags: Flags): Promis
 }
 
 async function remove(runtime: Runtime, name: string, { force, json }: Flags): Promise<void> {
-  const session = await runtime.get(name);
+  const session = await runtime.get(name).catch(async (error) => {
+    // An earlier try may have been killed when the session was gone, and its data not yet.
+    if (hasCode(error, "session-not-found")) await sweep(runtime);
+    throw error;
+  });
   const { providerSessionKept } = await session.delete({ force }).catch((error) => {
     const { code, message, ...details }: ErrorInfo = infoOf(error);
     if (force || (code !== "delete-refused" && code !== "session-damaged")) throw error;
@@ -54,6 +58,7 @@ async function prune(runtime: Runtime, before: number, flags: Flags): Promise<nu
       noteError({ ...error, message: `${sessionId}: ${error.message}` });
     }
   }
+  await sweep(runtime);
   const kept = old.length - deleted - failed;
   note(
     `Deleted ${counted(deleted, "session")}.${kept > 0 ? ` Kept ${kept} with running or queued work.` : ""}`,

@@ -30,13 +30,15 @@ export async function* exportSession(core: Core, address: Address): AsyncGenerat
 async function* contentsOf(core: Core, address: Address): AsyncGenerator<Header | CommitLine | BlobLine> {
   const { log } = core;
   const head = await readHead(core, address);
-  const { launches, incarnation } = head.state.context;
+  const { launches } = head.state.context;
   const reprise = packageVersion();
   yield { type: "header", format: FILE_FORMAT, version: FILE_VERSION, sessionId: address.id, reprise };
 
   const written = new Set<string>();
   for await (const batch of historyOf(log, address).commits(0, head.seq)) {
     for (const { epoch, records } of batch) {
+      // A blank belongs to this store, and an import appends its own.
+      if (records.length === 0) continue;
       yield { type: "commit", format, epoch, records };
       for (const [name] of records.flatMap((record) => [...blobsNamedBy(record)])) {
         if (written.has(name)) continue;
@@ -52,5 +54,5 @@ async function* contentsOf(core: Core, address: Address): AsyncGenerator<Header 
     }
   }
   // A deletion cuts the reads short, and what they gave must not get a trailer that vouches for it.
-  if ((await readHead(core, address)).state.context.incarnation !== incarnation) throw notFound(address);
+  if ((await readHead(core, address)).since !== head.since) throw notFound(address);
 }

@@ -9,19 +9,20 @@ import type { LogRecord } from "../../shared/records.ts";
 import { label, must, optional } from "../arguments.ts";
 import type { Core } from "../core.ts";
 import { LONGEST_NAME, settledSession } from "../starting.ts";
+import type { Target } from "../target.ts";
 import { alteredFile } from "./format.ts";
 import type { FileSource } from "./lines.ts";
 import { readExport } from "./reader.ts";
-import { idTaken, stage, sweepStaged } from "./staging.ts";
+import { idTaken, stage } from "./staging.ts";
 
 type Local = Partial<Pick<Definition, "name" | "secrets">>;
 
-/** Gives the session's id, which is the one that it had. */
+/** The session keeps the id that it had. */
 export async function importSession(
   core: Core,
   source: FileSource,
   options: { name?: string },
-): Promise<string> {
+): Promise<Target> {
   must(isObject(options as unknown), 'import() takes options, such as { name: "copy" }.');
   const name = optional(options.name, (value) => label(value, "A session's name", LONGEST_NAME));
   const contents = readExport(source, core.limits.jsonDepth);
@@ -30,8 +31,9 @@ export async function importSession(
     const address = sessionAddress(header.sessionId);
     if (await settledSession(core, address.id)) throw idTaken(address);
     await refuseShadowing(core, address.id);
-    await sweepStaged(core);
-    await stage(core, address, async (staging) => {
+    // An import that was killed may hold the room that this one needs.
+    await core.sweeper.sweep();
+    return await stage(core, address, async (staging) => {
       // The file must not choose which secrets its session is given, or which are deleted with it.
       const local = { name, secrets: core.newId() };
       for await (const content of contents) {
@@ -52,7 +54,6 @@ export async function importSession(
       await takeName(core, staging.position.state.context);
       await staging.publish();
     });
-    return address.id;
   } finally {
     await contents.return(undefined);
   }

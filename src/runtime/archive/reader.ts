@@ -129,6 +129,7 @@ class Body {
     };
     const commit = openCommit(stored);
     if (!Number.isInteger(commit.epoch) || commit.epoch >= 2 ** 32) return "the epoch is not valid";
+    if (commit.records.length === 0) return "the commit has no records";
     const { version } = provider === undefined ? sessionChart : providerChart;
     for (const record of commit.records) {
       if (record.kind === "transition" && record.machine > version)

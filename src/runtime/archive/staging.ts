@@ -1,29 +1,29 @@
 // Writing a session that nobody can see yet. Its commits are marked as copied, and a log that ends
 // with such a commit is no session: readers pass it by, and the next host to load it erases it.
 import { historyOf, keyOf } from "../../actors/addresses.ts";
-import { logTimedOut } from "../../actors/conversation/operations.ts";
-import { erase } from "../../actors/host/erase.ts";
+import { clearEarlier } from "../../actors/conversation/provider-actor.ts";
+import { eraseRemains } from "../../actors/host/erase.ts";
+import { exists } from "../../actors/host/existence.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { Leases } from "../../actors/host/leases.ts";
+import { loadOrReserve } from "../../actors/host/loading.ts";
 import { hostTopic } from "../../actors/host/presence.ts";
+import { appendInTime, type Draft, storeFull } from "../../actors/loop/append.ts";
 import { Checkpointer } from "../../actors/loop/checkpoints.ts";
+import type { History } from "../../actors/loop/history.ts";
 import { Fold, type Position } from "../../actors/loop/position.ts";
-import { FORMAT_VERSION, type RecordedCommit } from "../../actors/loop/records.ts";
-import { appendDurably } from "../../log/append-durably.ts";
 import type { Address } from "../../log/port.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { RepriseError } from "../../shared/errors.ts";
 import type { Core } from "../core.ts";
-import { exists } from "../reading/snapshot.ts";
-
-type Draft = Omit<RecordedCommit, "seq">;
+import type { Target } from "../target.ts";
 
 /** Runs `fill` as the only writer of an unused id, and removes what it wrote if it fails. */
 export async function stage(
   core: Core,
   address: Address,
   fill: (staging: Staging) => Promise<void>,
-): Promise<void> {
+): Promise<Target> {
   const { log, host } = core;
   // Under an id of its own, the lease keeps this host's other work out as it does other hosts'.
   const holder = { ...host.self, id: core.newId() };
@@ -36,15 +36,15 @@ export async function stage(
     let staging: Staging | undefined;
     let leave: "free" | "vacant" = "free";
     try {
-      const head = await historyOf(log, address).head();
+      const head = await loadOrReserve(core, address);
       if (exists(head)) throw idTaken(address);
-      if (head.count > 0) await erase(core, address);
-      staging = new Staging(core, address);
+      staging = new Staging(core, historyOf(log, address), head);
       await fill(staging);
+      return { address, seen: head.seq };
     } catch (error) {
       await staging?.settled();
       try {
-        if (staging && (await leases.get(address))?.version === version) await erase(core, address);
+        if (staging) await eraseRemains(core, address, staging.position.since);
       } catch {
         leave = "vacant";
       }
@@ -57,15 +57,6 @@ export async function stage(
   }
 }
 
-/** Frees the space of imports that were killed. A server does so by itself, as it adopts their leases. */
-export async function sweepStaged(core: Core): Promise<void> {
-  const { leases } = core.host;
-  for (const lease of await leases.list()) {
-    if (leases.rivalIn(lease) || !(await core.log.last(lease.address))?.commit?.copied) continue;
-    await core.router.ownerOf(lease.address).catch(() => {});
-  }
-}
-
 export function idTaken({ id }: Address): RepriseError {
   const message = `A session with the id ${id} is here already. Import into another home, or first delete it: reprise rm ${id}`;
   return new RepriseError("session-conflict", message, { sessionId: id });
@@ -73,17 +64,16 @@ export function idTaken({ id }: Address): RepriseError {
 
 class Staging {
   readonly #core: Core;
-  readonly #address: Address;
+  readonly #history: History<ConversationContext>;
   readonly #checkpoints: Checkpointer<ConversationContext>;
   #position: Position<ConversationContext>;
   #provider: { address: Address; seq: number; epoch: number } | undefined;
 
-  constructor(core: Core, address: Address) {
-    const history = historyOf(core.log, address);
+  constructor(core: Core, history: History<ConversationContext>, reserved: Position<ConversationContext>) {
     this.#core = core;
-    this.#address = address;
-    this.#position = history.start;
-    this.#checkpoints = new Checkpointer(history, history.start, ({ inbox }) => inbox.length);
+    this.#history = history;
+    this.#position = reserved;
+    this.#checkpoints = new Checkpointer(history, reserved, ({ inbox }) => inbox.length);
   }
 
   get position(): Position<ConversationContext> {
@@ -95,6 +85,7 @@ class Staging {
     const draft: Draft = { epoch, records, copied: true };
     if (address.kind === "session") return this.#addToSession(draft);
     if (this.#provider && keyOf(this.#provider.address) !== keyOf(address)) await this.sealProvider();
+    if (!this.#provider) await clearEarlier(this.#core.log, address, this.#position.seq);
     this.#provider = { address, epoch, seq: await this.#append(address, this.#provider?.seq ?? 0, draft) };
   }
 
@@ -123,31 +114,19 @@ class Staging {
 
   async #addToSession(draft: Draft): Promise<void> {
     const before = this.#position;
-    const fold = new Fold(this.#address, before);
-    fold.add({ ...draft, seq: await this.#append(this.#address, before.seq, draft) });
+    const { address, start } = this.#history;
+    const fold = new Fold(address, start, before);
+    fold.add({ ...draft, seq: await this.#append(address, before.seq, draft) });
     this.#position = fold.position;
     this.#checkpoints.passed(before, fold.position);
   }
 
   async #append(address: Address, expected: number, draft: Draft): Promise<number> {
-    const { clock, host, logTimeoutMs, newId } = this.#core;
-    if (host.life.aborted) throw disposed();
-    const patience = new AbortController();
-    const cancel = clock.after(logTimeoutMs, () => patience.abort());
-    const commit = { format: FORMAT_VERSION, commit: newId(), ...draft };
-    const outcome = await appendDurably(this.#core, { address, expected, commit }, patience.signal).finally(
-      cancel,
-    );
+    if (this.#core.host.life.aborted) throw disposed();
+    const outcome = await appendInTime(this.#core, address, expected, draft);
     if (outcome.status === "committed") return outcome.seq;
-    if (outcome.status === "abandoned") throw logTimedOut();
-    throw outcome.status === "full"
-      ? new RepriseError(
-          "log-unavailable",
-          "The log's store is full. Free disk space or delete sessions (reprise rm), then import again.",
-        )
-      : new RepriseError(
-          "session-conflict",
-          `Another host took the id ${this.#address.id} during the import. Import again.`,
-        );
+    if (outcome.status === "full") throw storeFull();
+    const message = `Another host took the id ${this.#history.address.id} during the import. Import again.`;
+    throw new RepriseError("session-conflict", message);
   }
 }

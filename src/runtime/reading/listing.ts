@@ -1,5 +1,6 @@
 // Listing replays nothing: a saved head is current if it has folded as many commits as the log holds.
 import { historyOf, sessionAddress } from "../../actors/addresses.ts";
+import { exists } from "../../actors/host/existence.ts";
 import { type History, savedPosition } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
@@ -7,7 +8,6 @@ import { hasCode } from "../../shared/errors.ts";
 import type { SessionSummary } from "../api/views.ts";
 import type { Core } from "../core.ts";
 import { trueHead } from "./liveness.ts";
-import { exists } from "./snapshot.ts";
 import { summaryOf } from "./summary.ts";
 
 const HEADS = "head.session";

@@ -1,11 +1,11 @@
 import { historyOf, notFound } from "../../actors/addresses.ts";
 import { loadBody } from "../../actors/conversation/stored-prompts.ts";
+import { exists } from "../../actors/host/existence.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { type History, SPACING } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { Address } from "../../log/port.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
-import { isErased } from "../../machines/conversation/phase.ts";
 import { hasCode } from "../../shared/errors.ts";
 import type { PastTurn } from "../../shared/session.ts";
 import type { SnapshotOptions } from "../api/options.ts";
@@ -19,10 +19,6 @@ import { Transcript } from "./transcript.ts";
 export interface Replayed {
   snapshot: Snapshot;
   position: Position<ConversationContext>;
-}
-
-export function exists({ revision, state, copied }: Position<ConversationContext>): boolean {
-  return revision > 0 && !copied && !isErased(state.value);
 }
 
 export async function readHead(

@@ -1,5 +1,5 @@
 // Feeds a conversation's events to the turns that callers wait for, and sees to it that those have a host.
-import { historyOf, keyOf } from "../../actors/addresses.ts";
+import { historyOf, keyOf, notFound } from "../../actors/addresses.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { Tenancy } from "../../actors/host/tenancy.ts";
 import { openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
@@ -8,11 +8,13 @@ import { hasCode, RepriseError } from "../../shared/errors.ts";
 import type { SessionEvent } from "../../shared/events.ts";
 import type { Core } from "../core.ts";
 import { eventsOf } from "../reading/events.ts";
-import type { Target } from "./submission.ts";
+import type { Target } from "../target.ts";
 import { subjectOf, type TurnFilter } from "./turn-filter.ts";
 
 export interface Waiter {
   readonly filter: TurnFilter;
+  /** A sequence at which the log held its conversation. A blank after that is the end of it. */
+  readonly seen: number;
   /** Called with each event that the filter takes. */
   hear(event: SessionEvent): void;
   lost(error: unknown): void;
@@ -98,6 +100,9 @@ export class Follower {
   #take(commit: RecordedCommit): void {
     if (commit.seq <= this.#seq) return;
     this.#seq = commit.seq;
+    for (const waiter of commit.records.length === 0 ? this.#waiters() : []) {
+      if (waiter.seen < commit.seq) waiter.lost(notFound(this.#target.address));
+    }
     for (const event of eventsOf(this.#target.address.id, commit)) {
       if (event.type === "paused") this.claim();
       const id = subjectOf(event) ?? "";
@@ -123,19 +128,26 @@ export class Follower {
     for (await delay(clock, TEND_MS, this.life); !this.life.aborted; await delay(clock, TEND_MS, this.life)) {
       const itemIds = this.#mustClaim ? [...this.#queued.keys()] : [];
       this.#mustClaim = false;
+      // One who joins during the look may be waiting for a new session with this id.
+      const waiters = this.#waiters();
       try {
         await router.tend(address);
         if (itemIds.length > 0)
           await router.send(address, { type: "inbox.claim", incarnation, itemIds, waiter: host.self.id });
       } catch (error) {
-        if (!hasCode(error, "log-unavailable") && !hasCode(error, "disposed")) throw error;
-        this.#mustClaim ||= itemIds.length > 0;
+        if (hasCode(error, "log-unavailable") || hasCode(error, "disposed"))
+          this.#mustClaim ||= itemIds.length > 0;
+        else for (const waiter of waiters) waiter.lost(error);
       }
     }
   }
 
+  #waiters(): Waiter[] {
+    return [...this.#queued.values(), ...this.#running];
+  }
+
   #lose(error: unknown): void {
-    for (const waiter of [...this.#queued.values(), ...this.#running]) waiter.lost(error);
+    for (const waiter of this.#waiters()) waiter.lost(error);
     this.#life.abort();
   }
 }

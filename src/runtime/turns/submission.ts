@@ -13,12 +13,7 @@ import type { Receipt } from "../api/views.ts";
 import { checkPolicyBinds, label, must, optional, policyOf, wholeNumber } from "../arguments.ts";
 import type { Core } from "../core.ts";
 import { readHead } from "../reading/snapshot.ts";
-
-/** Where a handle's commands go. */
-export interface Target {
-  address: Address;
-  incarnation?: string;
-}
+import { sendTo, type Target } from "../target.ts";
 
 export interface Submission {
   itemId: string;
@@ -109,10 +104,11 @@ function attachmentsOf(value: unknown): Attachment[] {
 /** Resolves once the prompt is durable, or is known to have been accepted before. */
 export async function submit(
   core: Core,
-  { address, incarnation }: Target,
+  target: Target,
   submission: Submission,
   waits: boolean,
 ): Promise<Admitted> {
+  const { address } = target;
   const { itemId: id, body, attachments, key, approve, timeoutMs, steer } = submission;
   if (approve !== undefined && approve !== "all") await checkPolicy(core, address, approve);
   const digest =
@@ -124,14 +120,7 @@ export async function submit(
   const prompt = await storePrompt(core, address, body, attachments);
   const item = { id, prompt, approve, timeoutMs, waiter: waits ? core.host.self.id : undefined };
   try {
-    const admitted = await core.router.send(address, {
-      type: "inbox.add",
-      incarnation,
-      item,
-      steer,
-      key,
-      digest,
-    });
+    const admitted = await sendTo(core, target, { type: "inbox.add", item, steer, key, digest });
     if (admitted.itemId !== id) await discardPrompt(core.log, address, prompt);
     return admitted;
   } catch (error) {

@@ -10,8 +10,9 @@ import { type Binding, sendAnswer } from "../binding.ts";
 import type { Core } from "../core.ts";
 import { parseCursor } from "../reading/cursor.ts";
 import { untilAborted, watchEvents } from "../reading/watch.ts";
+import { sendTo, type Target } from "../target.ts";
 import type { Follower, Followers, Waiter } from "./follower.ts";
-import { receiptOf, type Submission, submissionOf, submit, type Target } from "./submission.ts";
+import { receiptOf, type Submission, submissionOf, submit } from "./submission.ts";
 import { TurnFilter } from "./turn-filter.ts";
 
 /** A reader that falls this far behind reads on from the log, so memory does not grow with the answer. */
@@ -132,7 +133,8 @@ export class TurnHandle implements Turn {
 
   #waiterFor(itemId: string): Waiter {
     const filter = new TurnFilter(itemId);
-    return { filter, hear: (event) => this.#hear(event, filter), lost: (error) => this.#fail(error) };
+    const { seen = 0 } = this.#target;
+    return { filter, seen, hear: (event) => this.#hear(event, filter), lost: (error) => this.#fail(error) };
   }
 
   #watchForCancel(timeoutMs: number | undefined, signal: AbortSignal | undefined): void {
@@ -147,15 +149,10 @@ export class TurnHandle implements Turn {
   }
 
   async #stop(how: { force?: boolean; timedOut?: boolean }): Promise<void> {
-    const { address, incarnation } = this.#target;
     if (!this.#following) return;
     try {
-      await this.#core.router.send(address, {
-        type: "cancel",
-        incarnation,
-        turnId: this.#following.waiter.filter.id,
-        ...how,
-      });
+      const turnId = this.#following.waiter.filter.id;
+      await sendTo(this.#core, this.#target, { type: "cancel", turnId, ...how });
     } catch (error) {
       // A caller who has asked to stop must not be left waiting for the log to come back.
       if (hasCode(error, "log-unavailable")) this.#fail(error);

@@ -1,0 +1,18 @@
+// Whether a log holds a conversation. Records alone do not say so: they may be of one that is being
+// created, imported or deleted, or was when its host died.
+import type { Log } from "../../log/port.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
+import { isErased } from "../../machines/conversation/phase.ts";
+import { sessionAddress } from "../addresses.ts";
+import type { Position } from "../loop/position.ts";
+import { isBlank } from "../loop/records.ts";
+
+export function exists({ revision, state, copied }: Position<ConversationContext>): boolean {
+  return revision > 0 && !copied && !isErased(state.value);
+}
+
+/** The sequence of a session's last commit, unless that commit is enough to tell that there is no session. */
+export async function lastSeen(log: Log, id: string): Promise<number | undefined> {
+  const last = await log.last(sessionAddress(id));
+  return last && !last.commit?.copied && !isBlank(last) ? last.seq : undefined;
+}

@@ -1,0 +1,36 @@
+// What the holder of a lease finds in the log.
+import type { Address } from "../../log/port.ts";
+import type { ConversationContext } from "../../machines/conversation/context.ts";
+import { historyOf } from "../addresses.ts";
+import { appendInTime, BLANK, storeFull } from "../loop/append.ts";
+import { afterBlank, type Position } from "../loop/position.ts";
+import type { Services } from "../services.ts";
+import { eraseRemains } from "./erase.ts";
+import { exists } from "./existence.ts";
+
+/** The head of a conversation, or else of an empty log. */
+export async function load(services: Services, address: Address): Promise<Position<ConversationContext>> {
+  for (;;) {
+    const head = await historyOf(services.log, address).head();
+    if (exists(head) || head.count === 0) return head;
+    // A host died while it was deleting, creating or importing this one.
+    await eraseRemains(services, address);
+  }
+}
+
+/**
+ * The head of a session, or else of a log that now holds a blank to create one on. A purged subject takes
+ * a first append again, however old that is, so the first append must be one that creates nothing.
+ */
+export async function loadOrReserve(
+  services: Services,
+  address: Address,
+): Promise<Position<ConversationContext>> {
+  for (;;) {
+    const head = await load(services, address);
+    if (exists(head)) return head;
+    const blank = await appendInTime(services, address, 0, BLANK);
+    if (blank.status === "committed") return afterBlank(head, blank.seq);
+    if (blank.status === "full") throw storeFull();
+  }
+}
