@@ -1,6 +1,6 @@
 // Making a session, or finding the one that already has the name.
 
-import { historyOf, sessionAddress } from "../actors/addresses.ts";
+import { historyOf, notFound, sessionAddress } from "../actors/addresses.ts";
 import type { Resident } from "../actors/conversation/resident.ts";
 import { exists } from "../actors/host/existence.ts";
 import { claimName, findName, type NameClaim, releaseName } from "../actors/host/names.ts";
@@ -78,7 +78,9 @@ export async function planSession(core: Core, options: StartOptions): Promise<Pl
 export async function startSession(core: Core, options: StartOptions): Promise<Target> {
   const plan = await planSession(core, options);
   const { target, existing } = await createSession(core, plan);
-  if (existing) await checkContinuation(core, plan, existing, options);
+  if (existing) checkContinuation(plan, existing, options);
+  if (existing?.secrets && plan.mcpServers.length > 0)
+    await replaceSecrets(core, target, existing.secrets, plan.mcpServers);
   const settings = existing ? plan.settings : [];
   if (!options.lazy || settings.length > 0) {
     await sendTo(core, target, { type: "configure", settings, start: !options.lazy });
@@ -151,7 +153,7 @@ function cutShort(id: string): RepriseError {
 
 /** The session with this id. If a live host is creating it just now, waits to see how that ends. */
 export async function settledSession(
-  { log, host, clock, logTimeoutMs }: Core,
+  { log, host, router, clock, logTimeoutMs }: Core,
   id: string,
 ): Promise<Position<ConversationContext> | undefined> {
   const address = sessionAddress(id);
@@ -164,7 +166,8 @@ export async function settledSession(
     const [lease, head] = await Promise.all([host.leases.get(address), history.head()]);
     if (exists(head)) return head;
     const rival = host.leases.rivalIn(lease);
-    if (rival) await host.presence.check(rival);
+    // A rival's silence counts only while this host can hear itself.
+    if (rival) await router.listen().then(() => host.presence.check(rival));
     else if (!host.local(address)) {
       const later = await history.head();
       return exists(later) ? later : undefined;
@@ -173,12 +176,11 @@ export async function settledSession(
   throw logTimedOut();
 }
 
-async function checkContinuation(
-  core: Core,
+function checkContinuation(
   { definition, mcpServers }: Plan,
   existing: ConversationContext,
   options: StartOptions,
-): Promise<void> {
+): void {
   const differences: [boolean, string][] = [
     [existing.agent !== definition.agent, `the agent ${existing.agent}`],
     [existing.cwd !== definition.cwd, `the folder ${existing.cwd}`],
@@ -198,5 +200,18 @@ async function checkContinuation(
     const message = `The session ${existing.name ?? existing.id} exists already, with ${different.join(" and ")}. Choose another name, or send to it as it is.`;
     throw new RepriseError("session-conflict", message, { sessionId: existing.id });
   }
-  if (mcpServers.length > 0 && existing.secrets) await core.secrets.save(existing.secrets, mcpServers);
+}
+
+async function replaceSecrets(
+  { log, secrets }: Core,
+  target: Target,
+  name: string,
+  servers: McpServer[],
+): Promise<void> {
+  await secrets.save(name, servers);
+  // No sweep finds a file, so one that came after its session's deletion must be taken back here.
+  const head = await historyOf(log, target.address).head();
+  if (exists(head) && head.state.context.secrets === name) return;
+  await secrets.remove(name);
+  throw notFound(target.address);
 }

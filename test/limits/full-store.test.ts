@@ -1,3 +1,5 @@
+import { jetstream, jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
 import { describe, expect, test } from "vitest";
 import { firstOf, worldWithOwnServer } from "../support/world.ts";
 import { timed } from "./small-host.ts";
@@ -38,6 +40,31 @@ describe("a full store", () => {
     await expect.poll(() => lastTurn(timedOut)).toMatchObject({ status: "timeout", output: "so far" });
     expect(await cancelled.prompt("hello").result()).toMatchObject({ status: "completed" });
     expect((await runtime.verify()).map(({ difference }) => difference)).toEqual([undefined, undefined]);
+  });
+
+  test("gets room from a deletion also when the account's limit refuses even a blank", async () => {
+    const world = await worldWithOwnServer({ config: account });
+    world.agent("a");
+    const start = (runtime) => runtime.start({ agent: "a", cwd: world.cwd, lazy: true });
+    const first = await world.runtime();
+    const { id, inbox } = await start(first);
+    await inbox.pause();
+    await inbox.add("x".repeat(100_000));
+    await first.dispose();
+    const nats = await connect({ servers: world.nats.url });
+    await (await jetstreamManager(nats)).streams.add({ name: "OTHER", subjects: ["other"] });
+    const stores = (size: number) =>
+      jetstream(nats)
+        .publish("other", new Uint8Array(size))
+        .catch(() => false);
+    for (const size of [4000, 100, 0]) while (await stores(size));
+    await nats.close();
+    const second = await world.runtime();
+
+    await (await second.get(id)).delete({ force: true });
+
+    expect(await world.messagesByStream()).toMatchObject({ REPRISE: 0, REPRISE_BLOBS: 0 });
+    expect(await (await start(second)).prompt("hello").result()).toMatchObject({ status: "completed" });
   });
 
   // nats-server 2.9.10 does lose track of the session here, and later releases do not.

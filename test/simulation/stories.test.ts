@@ -1,43 +1,7 @@
 // Interleavings that the simulator found, set up by hand: a seed means another run after any change to the source.
 import { expect, test } from "vitest";
-import { sessionAddress } from "../../src/actors/addresses.ts";
-import { startHost } from "./hosts.ts";
-import type { HostKind, Scenario } from "./scenario.ts";
-import { World } from "./world.ts";
-
-/** A world in which nothing goes wrong but what the test arranges. */
-function calmWorld(scenario: Partial<Scenario> = {}) {
-  const world = new World(1);
-  world.healed = true;
-  Object.assign(world.scenario, {
-    latencyMs: 1,
-    liveAgents: 32,
-    idleMs: 400,
-    logTimeoutMs: 12_000,
-    ...scenario,
-  });
-  return {
-    world,
-    host: (kind: HostKind = "resident") => startHost(world, kind, world.hosts.length),
-    pause(host, ms: number) {
-      host.process.pausedUntil = world.time.now() + ms;
-    },
-    /** Lets time pass until the work has settled. */
-    async settle<T>(work: Promise<T>): Promise<T> {
-      let settled = false;
-      void Promise.allSettled([work]).then(() => {
-        settled = true;
-      });
-      await world.run(120_000, () => settled);
-      expect(world.violation).toBeUndefined();
-      expect(settled, "settled within two minutes").toBe(true);
-      return work;
-    },
-    lifeOf: (id: string) => world.ledger.lifeOf(sessionAddress(id)),
-  };
-}
-
-const LAZY = { agent: "threads", lazy: true };
+import { RepriseError } from "../../src/shared/errors.ts";
+import { calmWorld, LAZY } from "./calm-world.ts";
 
 test("a prompt that waited in a stopped host's socket is not accepted a second time", async () => {
   const { world, host, pause, settle } = calmWorld();
@@ -111,20 +75,27 @@ test("a lease that could not be given up on a full store is given up later", asy
   expect(world.agents.prompted).toEqual(["#1"]);
 });
 
-test("a session that is deleted before its creation is acknowledged stays deleted", async () => {
+test("a claim on a lease that failed cannot land later, and leave the session with a host that does not run it", async () => {
   const { world, host, settle, lifeOf } = calmWorld();
-  const { runtime, core } = host();
-  const { append } = core.log;
-  core.log.append = async (...attempt) => {
-    core.log.append = append;
-    return append(...attempt).then((outcome) => world.hosts[0].process.sleep(500).then(() => outcome));
+  const [owner, claimant] = [host(), host()];
+  const session = await settle(owner.runtime.start(LAZY));
+  await settle(session.prompt("#1 hang").accepted());
+  await world.run(1000);
+  owner.process.crash("crash");
+  const { leases } = claimant.core.log;
+  const { swap } = leases;
+  leases.swap = async (...claim) => {
+    leases.swap = swap;
+    world.time.after(4000, () => void swap(...claim));
+    throw new RepriseError("log-unavailable", "The write was not acknowledged.");
   };
-  const started = runtime.start({ ...LAZY, id: "brief" });
-  started.catch(() => {});
-  await world.run(100);
-  await settle((await settle(runtime.get("brief"))).delete({ force: true }));
-  await expect(settle(started)).rejects.toMatchObject({ code: "interrupted" });
-  expect(lifeOf("brief")).toBeUndefined();
+  const cancelled = (await settle(claimant.runtime.get(session.id))).cancel();
+  await expect(settle(cancelled)).rejects.toMatchObject({ code: "log-unavailable" });
+  await world.run(5000);
+
+  host("adopting");
+  await world.run(10_000);
+  expect(lifeOf(session.id).state).toBe("resting.interrupted");
 });
 
 test("an agent whose host lets go of it is killed, even if the first signal fails", async () => {
@@ -135,17 +106,6 @@ test("an agent whose host lets go of it is killed, even if the first signal fail
   await settle(session.delete({ force: true }));
   expect(failures).toBeLessThan(1);
   expect(world.agents.alive()).toEqual([]);
-});
-
-test("a reader whose session is deleted under it is not told of damage", async () => {
-  const { world, host, settle } = calmWorld();
-  const session = await settle(host().runtime.start(LAZY));
-  await settle(session.prompt(`${" ".repeat(5000)}#1 fail`).result());
-  const { runtime, core } = host();
-  const { get } = core.log.blobs;
-  core.log.blobs.get = (...blob) => session.delete({ force: true }).then(() => get(...blob));
-  await expect(settle(runtime.snapshot(session.id))).rejects.toMatchObject({ code: "session-not-found" });
-  expect(world.ledger.lives.every(({ purged }) => purged)).toBe(true);
 });
 
 test("an edit that was stored keeps its blob, though its second delivery is refused", async () => {
@@ -163,22 +123,4 @@ test("an edit that was stored keeps its blob, though its second delivery is refu
   await settle((await settle(other.runtime.get(session.id))).inbox.resume());
   await expect(settle(edited)).rejects.toMatchObject({ code: "item-not-found" });
   expect((await settle(other.runtime.snapshot(session.id))).turns[0].prompt).toBe(long);
-});
-
-test("a host that is stopped while it deletes also removes the processes that its successor launched", async () => {
-  const { world, host, pause, settle } = calmWorld();
-  const [deleter, successor] = [host(), host()];
-  const session = await settle(deleter.runtime.start(LAZY));
-  await settle(session.prompt("#1 echo").result());
-  const elsewhere = await settle(successor.runtime.get(session.id));
-  const providers = async () => [...(await world.store.counts("log", "provider")).keys()];
-
-  const deleted = session.delete({ force: true });
-  await world.run(1000, () => world.ledger.lives.some(({ purged }) => purged));
-  pause(deleter, 20_000);
-  await settle(elsewhere.prompt("#2 echo").result());
-  expect(await providers()).toContain(`${session.id}-2`);
-  await settle(deleted);
-
-  expect(await providers()).toEqual([]);
 });

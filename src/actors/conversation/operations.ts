@@ -2,7 +2,7 @@
 import { isIn } from "../../machines/chart.ts";
 import type { ConversationContext, Definition } from "../../machines/conversation/context.ts";
 import type { Command, ConversationEvent } from "../../machines/conversation/events.ts";
-import { isActive } from "../../machines/conversation/phase.ts";
+import { isActive, isErased } from "../../machines/conversation/phase.ts";
 import type { Setting } from "../../shared/agent.ts";
 import { within } from "../../shared/clock.ts";
 import { errorFrom, hasCode } from "../../shared/errors.ts";
@@ -159,6 +159,7 @@ export class Operations {
         if (first && "error" in first.announcement && first.announcement.error)
           throw errorFrom(first.announcement.error);
         if (first) return first;
+        if (isErased(this.#resident.state.value)) throw notFound(this.#resident.address);
         if (this.#resident.actor.isHalted) throw new Moved();
         await new Promise<void>((resolve) => {
           wake = resolve;

@@ -123,11 +123,13 @@ async function remove(
   context: ConversationContext | undefined,
   { providers, names, mark }: Belongings,
 ): Promise<void> {
+  const removeSecrets = async (): Promise<void> =>
+    void (context?.secrets && (await secrets.remove(context.secrets)));
   for (const provider of providers) await log.purge(provider, mark);
-  if (context?.secrets) await secrets.remove(context.secrets);
+  await removeSecrets();
   for (const claim of names) await releaseName(log, claim);
   await log.purge(address, mark);
   // Again, for what another host saved while the records were still there.
-  await historyOf(log, address).forgetCaches();
+  await Promise.all([removeSecrets(), historyOf(log, address).forgetCaches()]);
   if (context && address.kind === "session") log.bus.publish(DELETED_TOPIC, address.id);
 }

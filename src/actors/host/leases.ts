@@ -63,9 +63,10 @@ export class Leases {
   /** Gives our lease, or the host that holds it instead. */
   async acquire(address: Address): Promise<Acquired | Holder> {
     this.#strays.delete(keyOf(address));
+    let lease: Lease | undefined;
     try {
       for (;;) {
-        const lease = await this.get(address);
+        lease = await this.get(address);
         const rival = this.rivalIn(lease);
         if (rival) return rival;
         const version = await this.#table.swap(leaseKey(address), lease?.version ?? 0, {
@@ -74,7 +75,7 @@ export class Leases {
         if (version !== undefined) return { version, inherited: lease !== undefined };
       }
     } catch (error) {
-      void this.#vacateLater(address);
+      void this.#vacateLater(address, lease?.version);
       throw error;
     }
   }
@@ -94,20 +95,26 @@ export class Leases {
     }
   }
 
-  /** After a write that failed, a lease may be ours with nobody here to serve it, and no host would adopt it. */
-  async #vacateLater(address: Address): Promise<void> {
+  /**
+   * After a write that failed, a lease may be ours with nobody here to serve it, and no host would adopt it.
+   * It may also become ours later, for as long as it stays at the version that the write `expected`.
+   */
+  async #vacateLater(address: Address, expected?: number): Promise<void> {
     const attempt = {};
     const key = keyOf(address);
     this.#strays.set(key, attempt);
-    await delay(this.#clock, VACATE_RETRY_MS, this.#life);
     const wanted = (): boolean => this.#strays.get(key) === attempt && !this.#life.aborted;
-    try {
-      const lease = wanted() ? await this.get(address) : undefined;
-      if (!wanted()) return;
-      this.#strays.delete(key);
-      if (lease?.holder?.id === this.#self.id) await this.release(address, lease.version, "vacant");
-    } catch {
-      if (wanted()) void this.#vacateLater(address);
+    while (wanted()) {
+      await delay(this.#clock, VACATE_RETRY_MS, this.#life);
+      try {
+        const lease = wanted() ? await this.get(address) : undefined;
+        if (!wanted()) return;
+        if (lease && (lease.holder?.id === this.#self.id || lease.version === expected)) {
+          await this.#table.swap(leaseKey(address), lease.version, {});
+        } else this.#strays.delete(key);
+      } catch {
+        // The next round tries again.
+      }
     }
   }
 }

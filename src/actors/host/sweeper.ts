@@ -1,6 +1,7 @@
 // Removing what belongs to nobody. The store cannot refuse a first commit, a blob or a cache entry that was
 // under way when its session was deleted, and a host can die halfway through a creation or a deletion.
 import type { Address } from "../../log/port.ts";
+import { hasCode } from "../../shared/errors.ts";
 import { conversationOf, historyOf, sessionAddress, sideAddress } from "../addresses.ts";
 import { cachedIds } from "../loop/history.ts";
 import type { Services } from "../services.ts";
@@ -71,22 +72,30 @@ export class Sweeper {
     for (const id of new Set([...owners, ...sessions.keys()])) {
       if (this.#host.life.aborted) return;
       const address = sessionAddress(id);
+      const commits = sessions.get(id);
       // This needs no lease: a creation begins with an append, and only an empty log is touched.
-      if (!sessions.has(id)) await eraseRemains(this.#services, address, 0);
-      else if (leased.has(id) ? await this.#isVoid(address) : !heads.has(id) && !(await lastSeen(log, id))) {
-        // Taking it on erases it, unless a live host is at work on it.
-        await this.#router.ownerOf(address).catch(() => {});
-      }
+      if (commits === undefined) await eraseRemains(this.#services, address, 0);
+      else if (leased.has(id)) await this.#clearIfVoid(address);
+      // Where no host has left a lease, only a blank can be left: a late first one, or a deletion's.
+      else if ((commits === 1 || !heads.has(id)) && !(await lastSeen(log, id)))
+        await this.#clearIfVoid(address);
     }
   }
 
-  #isVoid(address: Address): Promise<boolean> | false {
-    if (this.#host.local(address)) return false;
-    return historyOf(this.#services.log, address)
+  /** Takes no lease, so that it works on a full store. */
+  async #clearIfVoid(address: Address): Promise<void> {
+    const { log } = this.#services;
+    const { leases, self } = this.#host;
+    if (this.#host.local(address)) return;
+    const head = await historyOf(log, address)
       .head()
-      .then(
-        (head) => !exists(head),
-        () => false,
-      );
+      .catch((error) => (hasCode(error, "session-damaged") ? undefined : Promise.reject(error)));
+    if (!head || exists(head)) return;
+    const lease = await leases.get(address);
+    const holder = lease?.holder?.id === self.id ? self : leases.rivalIn(lease);
+    // Unless it is creating or importing the session, a host that is asked to take it on erases it.
+    if (holder) return void (await this.#router.offer(holder.id, address));
+    await eraseRemains(this.#services, address, head.since);
+    if (lease && !(await log.last(address))) await leases.release(address, lease.version, "free");
   }
 }

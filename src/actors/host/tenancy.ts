@@ -64,6 +64,8 @@ export class Tenancy {
     return this.keepFor(async () => {
       const reply = await this.#operations.perform(request, again);
       if (request.type === "delete") await this.#erase();
+      // A deleted chart ignores every event, which must not pass for consent.
+      else if (isErased(this.resident.state.value)) throw notFound(address);
       return reply;
     });
   }

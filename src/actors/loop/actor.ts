@@ -89,7 +89,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     return this.#mailbox.size;
   }
 
-  /** An event to go before the first one that changes anything. If none does, nothing is appended. */
+  /** An event to go before the next. If that changes nothing, and this one has no effects, nothing is appended. */
   openWith(event: Event): void {
     this.#opening = [{ kind: "event", event, cause: "host", size: EVENT_SIZE }];
   }
@@ -180,7 +180,7 @@ export class Actor<Context extends BaseContext, Event extends BaseEvent, Effect 
     const time = { now: clock.now(), lastOutputAt: this.#lastOutputAt };
     const batch = buildBatch(this.#behaviour, before, [...this.#opening, ...this.#inFlight], time);
     const { records, next, effects } = batch;
-    if (records.length <= this.#opening.length) return this.#replyIfCurrent(batch);
+    if (records.length <= this.#opening.length && effects.length === 0) return this.#replyIfCurrent(batch);
 
     const epoch = this.#epoch;
     const commit = { format: FORMAT_VERSION, commit: newId(), epoch, records };
