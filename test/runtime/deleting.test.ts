@@ -41,14 +41,14 @@ async function usedSession() {
     subject: `reprise-${world.namespace}.log.session.one`,
     session: await runtime.get("one"),
     /** The store takes these whatever came before: each subject's first commit, blobs, names and cache entries. */
-    async landLateWrites() {
+    async landLateWrites(only = /./) {
       const firsts = stored.filter(
         ({ subject }, at) => stored.findIndex((one) => one.subject === subject) === at,
       );
       expect(firsts.map(({ subject }) => subject).join()).toMatch(
         /(?=.*provider)(?=.*blob)(?=.*names)(?=.*cache)/,
       );
-      for (const { subject, data } of firsts) await publish(subject, data);
+      for (const { subject, data } of firsts) if (only.test(subject)) await publish(subject, data);
     },
     messages: async () => Object.values(await world.messagesByStream()).reduce((sum, count) => sum + count),
   };
@@ -67,16 +67,19 @@ test("writes that land after a deletion revive nothing, and a server sweeps them
   await expect.poll(messages).toBe(0);
 });
 
-test("a new session with the id inherits nothing from such writes", async () => {
-  const { runtime, session, start, landLateWrites } = await usedSession();
-  await session.delete();
-  await landLateWrites();
+test.each([/./, /provider/, /cache/])(
+  "a new session with the id inherits nothing from late writes to %s",
+  async (only) => {
+    const { runtime, session, start, landLateWrites } = await usedSession();
+    await session.delete();
+    await landLateWrites(only);
 
-  expect(await (await start()).prompt("anew").result()).toMatchObject({ status: "completed" });
+    expect(await (await start()).prompt("anew").result()).toMatchObject({ status: "completed" });
 
-  expect((await runtime.snapshot("work")).turns).toMatchObject([{ prompt: "anew" }]);
-  expect(await runtime.verify()).toEqual([expect.not.objectContaining({ difference: expect.anything() })]);
-});
+    expect((await runtime.snapshot("work")).turns).toMatchObject([{ prompt: "anew" }]);
+    expect(await runtime.verify()).toEqual([expect.not.objectContaining({ difference: expect.anything() })]);
+  },
+);
 
 test.each([
   ["another rm of it", ["rm", "work"]],

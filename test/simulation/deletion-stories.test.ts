@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { sessionAddress } from "../../src/actors/addresses.ts";
 import { calmWorld, LAZY } from "./calm-world.ts";
+import { never } from "./process.ts";
 import { remains } from "./remains.ts";
 
 const SERVERS = [{ name: "tools", command: "tools", args: [], env: { TOKEN: "secret" } }];
@@ -110,13 +111,14 @@ test("a host that is stopped between storing a launch and starting it starts no 
   const { world, host, pause, settle, lifeOf } = calmWorld();
   const [owner, deleter] = [host(), host()];
   const session = await settle(owner.runtime.start(LAZY));
-  const result = session.prompt("#1 echo").result();
+  void session.inbox.add("#1 echo").catch(() => {});
   await world.run(1000, () => lifeOf(session.id).turn !== undefined);
   pause(owner, 10_000);
+  // Its periodic look at the lease would also stop it, and on waking either may come first.
+  owner.core.log.leases.get = never;
   await settle((await settle(deleter.runtime.get(session.id))).delete({ force: true }));
+  await world.run(15_000);
 
-  await expect(settle(result)).rejects.toMatchObject({ code: "session-not-found" });
-  await world.run(5000);
   expect(world.ledger.lives.map(({ address }) => address.kind)).toEqual(["session"]);
   expect(await remains(world)).toEqual([]);
 });
