@@ -24,12 +24,22 @@ export async function* manySessions(sites: Sites): AsyncGenerator<Row> {
   }
   await homes[1].site.reprise("verify");
   ok((await homes[1].logReads()) >= homes[1].count, "Reads of the records are not being counted.");
+  const [ours, fewer] = await interleave({ rounds: 5 }, ...homes.map((home) => () => rm(home)));
+  const baseline: Row["baseline"] = ["at 1,000", fewer];
+  yield {
+    work: "`rm` with its sweep, at 10,000 sessions",
+    unit: "ms",
+    ours,
+    baseline,
+    target: { atMost: 10 },
+  };
 }
 
 /** The agents run in this process, which changes nothing in the sessions' records and saves 11,000 spawns. */
 async function homeWith(site: Site, count: number) {
   site.agent("a", {});
   const nats = await site.nats();
+  const ids: string[] = [];
   for (let made = 0; made < count; made += PER_HOST) {
     const runtime = await site.runtime({ launcher: scriptedLauncher({}) });
     const makeSome = async (): Promise<void> => {
@@ -37,6 +47,7 @@ async function homeWith(site: Site, count: number) {
         const session = await runtime.start({ agent: "a", cwd: site.folder, lazy: true });
         equal(await answerTo(session, "hello"), "echo: hello");
         await session.close();
+        ids.push(session.id);
       }
     };
     await Promise.all(Array.from({ length: AT_ONCE }, makeSome));
@@ -53,13 +64,21 @@ async function homeWith(site: Site, count: number) {
   });
   const logReads = () => nats.flush().then(() => reads);
   await logReads();
-  return { site, count, logReads };
+  return { site, count, ids, logReads };
 }
 
 function ls({ site, count }: Home): Promise<number> {
   return timed(
     () => site.reprise("ls"),
     (table) => equal(table.match(/ closed /g)?.length, count),
+  );
+}
+
+function rm({ site, ids }: Home): Promise<number> {
+  const id = ids.pop() ?? "";
+  return timed(
+    () => site.reprise("rm", "--force", id),
+    (said) => ok(said.startsWith(`Deleted ${id}.`)),
   );
 }
 
