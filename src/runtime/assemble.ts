@@ -85,7 +85,7 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
     },
     list: async ({ hidden = false } = {}) =>
       (await alive(() => listSessions(core))).filter(({ visible }) => visible || hidden),
-    snapshot: async (session, options) => (await replay(core, await locate(session), options)).snapshot,
+    snapshot: async (session, options) => (await replay(core, await find(session), options)).snapshot,
     cursor: async () => `${await alive(() => core.log.lastSeq("log"))}`,
     watch({ session, after, signal } = {}) {
       // "Now" is the moment of the call, not of the first read.
@@ -97,7 +97,7 @@ export function assemble(parts: Parts): { runtime: Runtime; core: Core } {
       });
     },
     async *records(session, options) {
-      yield* readRecords(core, await locate(session), options);
+      yield* readRecords(core, await find(session), options);
     },
     async verify(session) {
       const targets =

@@ -1,4 +1,3 @@
-import { notFound } from "../actors/addresses.ts";
 import { hasCode } from "../shared/errors.ts";
 import type { ApprovalPolicy, SideCapabilities } from "../shared/session.ts";
 import type { RequestAnswer, Side, Turn } from "./api/handles.ts";
@@ -42,20 +41,15 @@ export class ConversationHandle {
   }
 
   request(requestId: string): Promise<RequestStatus> {
-    return requestStatus(this.#binding.core, this.#binding.target.address, requestId);
+    return requestStatus(this.#binding.core, this.#binding.target, requestId);
   }
 
   async snapshot(options?: SnapshotOptions): Promise<Snapshot> {
-    const { address, incarnation, seen } = this.#binding.target;
-    const { snapshot, position } = await replay(this.#binding.core, address, options);
-    if (incarnation !== undefined && position.state.context.incarnation !== incarnation)
-      throw notFound(address);
-    if (seen !== undefined && position.since > seen) throw notFound(address);
-    return snapshot;
+    return (await replay(this.#binding.core, this.#binding.target, options)).snapshot;
   }
 
   records(options?: RecordsOptions): AsyncIterable<StoredRecord> {
-    return readRecords(this.#binding.core, this.#binding.target.address, options);
+    return readRecords(this.#binding.core, this.#binding.target, options);
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,6 @@
 import { sessionAddress } from "../actors/addresses.ts";
 import { refuseImportedCommand } from "../actors/conversation/imported.ts";
 import type { Position } from "../actors/loop/position.ts";
-import type { Address } from "../log/port.ts";
 import type { ConversationContext } from "../machines/conversation/context.ts";
 import { hasCode, RepriseError } from "../shared/errors.ts";
 import type { PastTurn } from "../shared/session.ts";
@@ -25,7 +24,7 @@ export function copyableSession({
   return whole ? providerSession.id : null;
 }
 
-export async function forkSession(core: Core, parent: Address, options: ForkOptions): Promise<Target> {
+export async function forkSession(core: Core, parent: Target, options: ForkOptions): Promise<Target> {
   const source = await replay(core, parent, { revision: options.revision });
   const { context } = source.position.state;
   const headNow = (): Promise<Position<ConversationContext> | undefined> =>

@@ -25,7 +25,7 @@ export function inboxHandle(binding: Binding, approve: ApprovalPolicy | undefine
 
     async receipt(key) {
       const history = historyOf(core.log, address);
-      const { position, abandoned } = await trueHead(core, history, await readHead(core, address));
+      const { position, abandoned } = await trueHead(core, history, await readHead(core, target));
       const receipts = await (core.host.local(address)?.resident.admission.receipts() ??
         Receipts.load(core.log, history));
       const item = receipts.find({ key });
@@ -35,7 +35,7 @@ export function inboxHandle(binding: Binding, approve: ApprovalPolicy | undefine
     },
 
     async list() {
-      const { paused, inbox } = (await replay(core, address, { turns: 0 })).snapshot;
+      const { paused, inbox } = (await replay(core, target, { turns: 0 })).snapshot;
       return { paused, items: inbox };
     },
 

@@ -1,5 +1,5 @@
 import { notFound, sessionAddress } from "../actors/addresses.ts";
-import { lastSeen } from "../actors/host/existence.ts";
+import { lastSeen } from "../actors/existence.ts";
 import { findName } from "../actors/host/names.ts";
 import type { Log } from "../log/port.ts";
 import { RepriseError } from "../shared/errors.ts";

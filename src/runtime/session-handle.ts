@@ -1,4 +1,3 @@
-import { sessionAddress } from "../actors/addresses.ts";
 import { hasCode } from "../shared/errors.ts";
 import type { ApprovalPolicy, SideCapabilities } from "../shared/session.ts";
 import type { Inbox, Session, Side } from "./api/handles.ts";
@@ -52,28 +51,26 @@ export class SessionHandle extends ConversationHandle implements Session {
 
   async side(options: SideOptions = {}): Promise<Side> {
     const { core, followers, sides } = this.#parts;
-    return new SideHandle(core, followers, await sides.open(sessionAddress(this.id), options));
+    return new SideHandle(core, followers, await sides.open(this.#binding.target, options));
   }
 
   async getSide(id: string): Promise<Side> {
     const { core, followers, sides } = this.#parts;
-    return new SideHandle(core, followers, await sides.find(sessionAddress(this.id), id));
+    return new SideHandle(core, followers, await sides.find(this.#binding.target.address, id));
   }
 
   sideCapabilities(): Promise<SideCapabilities> {
-    return this.#parts.sides.capabilities(sessionAddress(this.id));
+    return this.#parts.sides.capabilities(this.#binding.target);
   }
 
   async fork(options: ForkOptions = {}): Promise<Session> {
-    return new SessionHandle(
-      this.#parts,
-      await forkSession(this.#parts.core, sessionAddress(this.id), options),
-    );
+    return new SessionHandle(this.#parts, await forkSession(this.#parts.core, this.#binding.target, options));
   }
 
   async delete({ force = false }: { force?: boolean } = {}): Promise<{ providerSessionKept: boolean }> {
     const deleted = await this.#delete(force);
-    await this.#parts.core.sweeper.sweepIfDue();
+    const { core } = this.#parts;
+    core.inBackground(core.sweeper.sweepIfDue());
     return deleted;
   }
 

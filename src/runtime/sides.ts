@@ -21,6 +21,7 @@ import type { Core } from "./core.ts";
 import { copyableSession } from "./forking.ts";
 import { handoverOf } from "./handover.ts";
 import { readHead, replay } from "./reading/snapshot.ts";
+import type { Target } from "./target.ts";
 
 const BOUNDARY =
   "The inherited history ends here. What follows is a side conversation about it. " +
@@ -44,14 +45,15 @@ export class Sides {
     this.#core = core;
   }
 
-  async capabilities(parent: Address): Promise<SideCapabilities> {
+  async capabilities(parent: Target): Promise<SideCapabilities> {
     return this.#offeredBy(contextOf(await readHead(this.#core, parent)));
   }
 
-  async open(parent: Address, options: SideOptions): Promise<OpenSide> {
+  async open(session: Target, options: SideOptions): Promise<OpenSide> {
+    const parent = session.address;
     const { router } = this.#core;
     const address = sideAddress(this.#idFor(parent, options));
-    const preparing = this.#prepare(parent, address, options);
+    const preparing = this.#prepare(session, address, options);
     this.#preparing.set(address.id, preparing);
     const request = await preparing.finally(() => this.#preparing.delete(address.id));
     const { incarnation, side } = await router
@@ -90,7 +92,7 @@ export class Sides {
   }
 
   async #describe(parent: Address, address: Address): Promise<OpenSide> {
-    const { context } = (await readHead(this.#core, address)).state;
+    const { context } = (await readHead(this.#core, { address })).state;
     if (context.side?.parentId !== parent.id) throw notFound(address);
     return {
       address,
@@ -100,7 +102,7 @@ export class Sides {
     };
   }
 
-  async #prepare(parent: Address, address: Address, options: SideOptions) {
+  async #prepare(parent: Target, address: Address, options: SideOptions) {
     const core = this.#core;
     const required = requirementsOf(options.require ?? []);
     const approve = optional(options.approve, policyOf);
@@ -132,7 +134,13 @@ export class Sides {
       // The parent's MCP servers and mode stay behind: either could change the workspace without asking.
       secrets: null,
       origin: null,
-      side: { parentId: parent.id, requestId, boundary, parentQuiet: context.turn === null, required },
+      side: {
+        parentId: parent.address.id,
+        requestId,
+        boundary,
+        parentQuiet: context.turn === null,
+        required,
+      },
       providerSession: null,
       forkFrom: copyableSession(context),
       handover,

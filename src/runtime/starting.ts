@@ -2,7 +2,7 @@
 
 import { historyOf, notFound, sessionAddress } from "../actors/addresses.ts";
 import type { Resident } from "../actors/conversation/resident.ts";
-import { exists } from "../actors/host/existence.ts";
+import { exists } from "../actors/existence.ts";
 import { claimName, findName, type NameClaim, releaseName } from "../actors/host/names.ts";
 import { Tenancy } from "../actors/host/tenancy.ts";
 import { logTimedOut } from "../actors/loop/append.ts";

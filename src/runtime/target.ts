@@ -1,5 +1,5 @@
 import type { Reply, Request } from "../actors/conversation/operations.ts";
-import type { Meant } from "../actors/host/erase.ts";
+import type { Meant } from "../actors/existence.ts";
 import type { Address } from "../log/port.ts";
 import type { Core } from "./core.ts";
 

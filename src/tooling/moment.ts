@@ -36,11 +36,11 @@ export async function readMoment(handle: Conversation, options: SnapshotOptions)
   const { address } = target;
   const { revision } = options;
   const past = revision !== undefined;
-  const replayed = replay(core, address, options);
+  const replayed = replay(core, target, options);
   const [{ snapshot }, head, step, provider] = await Promise.all([
     replayed,
     // A log that is damaged further on still has a past.
-    past ? readHead(core, address).catch(() => undefined) : undefined,
+    past ? readHead(core, target).catch(() => undefined) : undefined,
     past
       ? stepTo(core, address, revision)
       : replayed.then((now) => stepTo(core, address, now.position.revision)),

@@ -4,7 +4,7 @@ import { connect } from "@nats-io/transport-node";
 import { expect, onTestFinished, test } from "vitest";
 import { encode } from "../../src/log/codec.ts";
 import { cliIn } from "../support/cli.ts";
-import { all, worlds } from "../support/world.ts";
+import { all, firstOf, worlds } from "../support/world.ts";
 
 const newWorld = worlds();
 const gone = { code: "session-not-found" };
@@ -106,10 +106,20 @@ test("a sweep leaves sessions alone, also those that cannot be read", async () =
   );
   const before = await messages();
 
-  await (await runtime.start({ agent: "a", cwd: world.cwd, lazy: true })).delete();
+  expect((await cliIn(world).run("rm", "--older-than", "100000d")).code).toBe(0);
 
   expect(await messages()).toBe(before);
   expect((await runtime.snapshot("work")).turns).toMatchObject([{ prompt: LONG }]);
+});
+
+test("watchers hear of the deletion of a session that cannot be read", async () => {
+  const { runtime, publish, subject } = await usedSession();
+  await publish(subject.replace(/one$/, "foreign"), Buffer.from("not a commit"));
+  const deleted = firstOf(runtime.watch(), "deleted");
+
+  await (await runtime.get("foreign")).delete({ force: true });
+
+  expect(await deleted).toMatchObject({ sessionId: "foreign" });
 });
 
 test.each(["started", "imported"])(
@@ -123,7 +133,18 @@ test.each(["started", "imported"])(
     const before = await later.snapshot();
 
     await expect(session.prompt(LONG).result()).rejects.toMatchObject(gone);
-    await expect(session.snapshot()).rejects.toMatchObject(gone);
+    const { inbox } = session;
+    for (const read of [
+      () => session.snapshot(),
+      () => session.snapshot({ revision: 1 }),
+      () => session.fork(),
+      () => session.side(),
+      () => session.request("any"),
+      () => all(session.records()),
+      () => inbox.list(),
+      () => inbox.receipt("key"),
+    ])
+      await expect(read()).rejects.toMatchObject(gone);
     await expect(session.delete()).rejects.toMatchObject(gone);
     await session.delete({ force: true });
 

@@ -38,7 +38,8 @@ export class Callers {
       const code = error instanceof RepriseError ? error.code : "internal";
       world.trace(host.process.name, `is refused: ${what}: ${code}`);
       world.demand(
-        !NEVER_TOLD.includes(code),
+        !NEVER_TOLD.includes(code) ||
+          (code === "session-damaged" && world.ledger.cutShort.has(error.sessionId)),
         "no internal error",
         () => `${what}: ${(error as Error).stack}`,
       );

@@ -1,6 +1,7 @@
 // A deletion takes many requests, and its host can be stopped or killed at each.
 import { describe, expect, test } from "vitest";
 import { sessionAddress } from "../../src/actors/addresses.ts";
+import { delay } from "../../src/shared/clock.ts";
 import { calmWorld, LAZY } from "./calm-world.ts";
 import { never } from "./process.ts";
 import { remains } from "./remains.ts";
@@ -63,6 +64,10 @@ describe.each([false, true])("a deletion (force: %s)", (force) => {
         await settle(session.prompt(long("#2")).result());
         await settle(session.close());
         const before = await settle(runtime.snapshot("work"));
+        const heard: string[] = [];
+        void (async () => {
+          for await (const { type } of runtime.watch()) heard.push(type);
+        })();
         const processes = await world.store.counts("log", "provider");
 
         await world.run(70_000);
@@ -71,8 +76,39 @@ describe.each([false, true])("a deletion (force: %s)", (force) => {
         expect(await settle(runtime.snapshot("work"))).toEqual(before);
         expect(await world.store.counts("log", "provider")).toEqual(processes);
         expect(world.secrets.size).toBe(1);
+        expect(heard).not.toContain("deleted");
       }),
   );
+
+  test("whose host is stopped does not cut short a later creation with the same id", () =>
+    atEveryRequest(async (calm, during) => {
+      const { world, host, pause, settle } = calm;
+      const { deleter, remove } = await usedSession(calm);
+      await during(remove, () => pause(deleter, 30_000));
+      const { runtime, core } = host();
+      await settle(runtime.get("reused").then((old) => old.delete({ force: true }))).catch(unlessGone);
+      const { save } = core.secrets;
+      core.secrets.save = (...secret) => delay(world.time, 40_000).then(() => save(...secret));
+
+      await settle(runtime.start(REUSED));
+
+      expect(await settle(runtime.list())).toMatchObject([{ name: "work" }]);
+    }));
+
+  test("whose host is killed on another machine is finished by a host that does not adopt", () =>
+    atEveryRequest(async (calm, during) => {
+      const { world, host, settle } = calm;
+      const { deleter, remove } = await usedSession(calm);
+      await during(remove, () => deleter.process.crash("crash"));
+      await world.run(1000);
+      const { runtime, core } = host();
+
+      await settle(runtime.get("reused").then((old) => old.delete({ force: true }))).catch(unlessGone);
+      await settle(core.sweeper.sweep());
+
+      expect(await world.store.counts("log", "session")).toEqual(new Map());
+      expect(await remains(world)).toEqual([]);
+    }));
 
   test("whose host is killed leaves the whole session, or after a sweep nothing of it", () =>
     atEveryRequest(async (calm, during) => {

@@ -46,6 +46,8 @@ export class Ledger {
   readonly items = new Map<string, Item>();
   /** Whole prompts by the preview that a record holds. */
   readonly longPrompts = new Map<string, string>();
+  /** Sessions that went on while a deletion with no room for its blank was held up, and so lost their beginning. */
+  readonly cutShort = new Set<string>();
   readonly #world: World;
   readonly #current = new Map<string, Life>();
 
@@ -62,6 +64,10 @@ export class Ledger {
     const life = this.lifeOf(address);
     if (life && life.firstSeq <= through) life.purged = true;
     if (life && life.lastSeq <= through) this.#current.delete(pathOf(address));
+    else if (life?.purged && address.kind === "session") {
+      this.#world.count("deletions on a full store that cut a log short");
+      this.cutShort.add(address.id);
+    }
   }
 
   appended(writer: SimulatedProcess, address: Address, seq: number, commit: Commit): void {

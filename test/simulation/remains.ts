@@ -15,7 +15,7 @@ export async function remains({ ledger, store, secrets }: World): Promise<string
 
   const exists = (id: string) => {
     const life = ledger.lifeOf(sessionAddress(id));
-    return life !== undefined && !life.purged && life.transitions.length > 0;
+    return life !== undefined && (life.purged ? ledger.cutShort.has(id) : life.transitions.length > 0);
   };
   const withSecrets = ledger.lives.filter(({ purged, incarnation }) => purged && secrets.has(incarnation));
   return [

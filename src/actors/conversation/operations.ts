@@ -9,6 +9,7 @@ import { errorFrom, hasCode } from "../../shared/errors.ts";
 import type { Announcement } from "../../shared/events.ts";
 import type { TransitionRecord } from "../../shared/records.ts";
 import { notFound } from "../addresses.ts";
+import { isMeant } from "../existence.ts";
 import { Moved } from "../loop/actor.ts";
 import { logTimedOut } from "../loop/append.ts";
 import type { Ack } from "../loop/mailbox.ts";
@@ -22,7 +23,7 @@ export type Request = { seen?: number } & (
   | { type: "create"; definition: Definition; settings: Setting[] }
   /** Asks for nothing but that the conversation has an owner. */
   | { type: "wake" }
-  /** Deletes without asking the agent, and without needing to read or append. */
+  /** Deletes without asking the agent, also from a damaged log or a full store. */
   | { type: "erase"; incarnation?: string }
 );
 
@@ -50,14 +51,13 @@ export class Operations {
 
   async perform({ seen, ...request }: Exclude<Request, { type: "erase" }>, again: boolean): Promise<unknown> {
     const { actor, admission, terms, address } = this.#resident;
-    if (seen !== undefined && actor.position.since > seen) throw notFound(address);
+    if (!isMeant(actor.position, { seen })) throw notFound(address);
     if (request.type === "create") return this.#create({ ...request, host: terms });
     if (actor.position.revision === 0) await this.#bounded(actor.drained());
     if (actor.position.revision === 0) throw notFound(address);
     if (request.type === "wake") return null;
     const { incarnation, ...command } = request;
-    if (incarnation !== undefined && incarnation !== this.#resident.state.context.incarnation)
-      throw notFound(address);
+    if (!isMeant(actor.position, { incarnation })) throw notFound(address);
     switch (command.type) {
       case "inbox.add":
         return this.#bounded(admission.admit(command, again, this.#deadline()));

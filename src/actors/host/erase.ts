@@ -5,28 +5,28 @@ import type { Address, Log, Mark } from "../../log/port.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { hasCode } from "../../shared/errors.ts";
 import { historyOf, isProviderOf, providerAddresses } from "../addresses.ts";
+import { exists, isMeant, type Meant } from "../existence.ts";
 import { appendInTime, BLANK } from "../loop/append.ts";
+import type { Position } from "../loop/position.ts";
 import type { Services } from "../services.ts";
-import { exists } from "./existence.ts";
 import { allNames, findName, type NameClaim, releaseName } from "./names.ts";
 
-/** Carries the id of each deleted session: its records are gone before a watcher may have read them. */
+/** Carries word of each deleted session: its records are gone before a watcher may have read them. */
 export const DELETED_TOPIC = "deleted";
 
-/** Which holder of an id is meant: the one that the log held at the sequence `seen`, or that incarnation. */
-export interface Meant {
-  seen?: number;
-  incarnation?: string;
+export interface Deleted {
+  id: string;
+  /** A session whose blank is later than this is another. */
+  seq: number;
 }
 
 interface Found {
   lastSeq: number;
-  /** A damaged log counts as a conversation. */
+  /** A log that could not be read to its end counts as a conversation. */
   exists: boolean;
-  since: number;
-  /** As of its first revision, if the last cannot be read. */
-  context: ConversationContext | undefined;
-  /** Unknown if the last revision cannot be read. */
+  /** Its head, or its first revision if the head is damaged or void. Unborn if there is no such revision. */
+  known: Position<ConversationContext>;
+  /** Unknown if the head is not the conversation's. */
   launches: number | undefined;
 }
 
@@ -38,20 +38,15 @@ interface Belongings {
 
 /** Works on a damaged log and on a full store. Leaves alone a later conversation with the same id. */
 export function erase(services: Services, address: Address, meant: Meant): Promise<void> {
-  const { seen = Number.POSITIVE_INFINITY, incarnation } = meant;
-  return eraseIf(services, address, ({ exists, since, context }) => {
-    const isAnother = since > seen || (incarnation && context && context.incarnation !== incarnation);
-    return !exists || !isAnother;
-  });
+  // Of a log whose first revision is damaged, the incarnation cannot be told.
+  return eraseIf(services, address, ({ known }) =>
+    isMeant(known, known.revision ? meant : { seen: meant.seen }),
+  );
 }
 
 /** Erases a log that holds no conversation. A creation that began after the sequence `seen` is left to go on. */
-export function eraseRemains(
-  services: Services,
-  address: Address,
-  seen = Number.POSITIVE_INFINITY,
-): Promise<void> {
-  return eraseIf(services, address, ({ exists, since }) => !exists && since <= seen);
+export function eraseRemains(services: Services, address: Address, seen?: number): Promise<void> {
+  return eraseIf(services, address, ({ exists, known }) => !exists && isMeant(known, { seen }));
 }
 
 async function eraseIf(services: Services, address: Address, isDoomed: (found: Found) => boolean) {
@@ -63,14 +58,17 @@ async function eraseIf(services: Services, address: Address, isDoomed: (found: F
     const { mark, ...belongings } = await belongingsOf(log, address, found);
     // A sweep looks at the sessions that have no saved head, so it finds this one if we die.
     await historyOf(log, address).forgetCaches();
+    // A full store refuses the blank without comparing, so this look must stand in for it.
     if (((await log.last(address))?.seq ?? 0) !== found.lastSeq) continue;
-    const blank = found.lastSeq > 0 ? await appendInTime(services, address, found.lastSeq, BLANK) : undefined;
-    if (blank?.status === "fenced") continue;
+    const blank = await appendInTime(services, address, found.lastSeq, BLANK);
+    if (blank.status === "fenced") continue;
 
-    const commits = blank?.status === "committed" ? blank.seq : Math.max(mark.commits, found.lastSeq);
-    await remove(services, address, found.context, { ...belongings, mark: { ...mark, commits } });
+    const commits = blank.status === "committed" ? blank.seq : Math.max(mark.commits, found.lastSeq);
+    await remove(services, address, found.known.state.context, { ...belongings, mark: { ...mark, commits } });
+    if (address.kind === "session" && (found.exists || found.known.revision > 0))
+      log.bus.publish(DELETED_TOPIC, { id: address.id, seq: commits } satisfies Deleted);
     // A full store took no blank, so a writer may have gone on as soon as there was room.
-    if (blank?.status !== "full" || !(await log.last(address))) return;
+    if (blank.status !== "full" || !(await log.last(address))) return;
   }
 }
 
@@ -83,18 +81,17 @@ async function look(log: Log, address: Address): Promise<Found> {
   // Before the head, so that the blank cannot follow a commit that the verdict did not take in.
   const lastSeq = (await log.last(address))?.seq ?? 0;
   const head = await history.head().catch(unlessDamaged);
-  const known = head?.revision ? head : await history.at(1).catch(unlessDamaged);
+  const first = head?.revision ? undefined : await history.at(1).catch(unlessDamaged);
   return {
     lastSeq,
-    exists: !head || exists(head),
-    since: (head ?? known)?.since ?? 0,
-    context: known?.state.context,
+    exists: !head || exists(head) || head.seq < lastSeq,
+    known: first ?? head ?? history.start,
     launches: head?.revision ? head.state.context.launches : undefined,
   };
 }
 
 /** Where the log does not say what belongs to it, those of all conversations are looked through. */
-async function belongingsOf(log: Log, address: Address, { context, launches }: Found): Promise<Belongings> {
+async function belongingsOf(log: Log, address: Address, { known, launches }: Found): Promise<Belongings> {
   const { scope, id } = address;
   const providers = async (): Promise<Address[]> => {
     if (launches !== undefined) return providerAddresses(address, launches);
@@ -105,7 +102,8 @@ async function belongingsOf(log: Log, address: Address, { context, launches }: F
       .map((id) => ({ scope, kind: "provider", id }));
   };
   const names = async (): Promise<(NameClaim | undefined)[]> => {
-    if (context) return context.name ? [await findName(log, context.name)] : [];
+    const { name } = known.state.context;
+    if (known.revision > 0) return name ? [await findName(log, name)] : [];
     return address.kind === "session" ? allNames(log) : [];
   };
   const [mark, processes, claims] = await Promise.all([log.mark(scope), providers(), names()]);
@@ -120,16 +118,15 @@ async function belongingsOf(log: Log, address: Address, { context, launches }: F
 async function remove(
   { log, secrets }: Services,
   address: Address,
-  context: ConversationContext | undefined,
+  context: ConversationContext,
   { providers, names, mark }: Belongings,
 ): Promise<void> {
   const removeSecrets = async (): Promise<void> =>
-    void (context?.secrets && (await secrets.remove(context.secrets)));
+    void (context.secrets && (await secrets.remove(context.secrets)));
   for (const provider of providers) await log.purge(provider, mark);
   await removeSecrets();
   for (const claim of names) await releaseName(log, claim);
   await log.purge(address, mark);
   // Again, for what another host saved while the records were still there.
   await Promise.all([removeSecrets(), historyOf(log, address).forgetCaches()]);
-  if (context && address.kind === "session") log.bus.publish(DELETED_TOPIC, address.id);
 }

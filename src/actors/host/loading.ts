@@ -2,11 +2,11 @@
 import type { Address } from "../../log/port.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { historyOf } from "../addresses.ts";
+import { exists } from "../existence.ts";
 import { appendInTime, BLANK, storeFull } from "../loop/append.ts";
 import { afterBlank, type Position } from "../loop/position.ts";
 import type { Services } from "../services.ts";
 import { eraseRemains } from "./erase.ts";
-import { exists } from "./existence.ts";
 
 /** The head of a conversation, or else of an empty log. */
 export async function load(services: Services, address: Address): Promise<Position<ConversationContext>> {

@@ -1,23 +1,31 @@
 // Removing what belongs to nobody. The store cannot refuse a first commit, a blob or a cache entry that was
 // under way when its session was deleted, and a host can die halfway through a creation or a deletion.
-import type { Address } from "../../log/port.ts";
+import { isErased } from "../../machines/conversation/phase.ts";
 import { hasCode } from "../../shared/errors.ts";
 import { conversationOf, historyOf, sessionAddress, sideAddress } from "../addresses.ts";
+import { exists, lastSeen } from "../existence.ts";
 import { cachedIds } from "../loop/history.ts";
 import type { Services } from "../services.ts";
 import { eraseRemains } from "./erase.ts";
-import { exists, lastSeen } from "./existence.ts";
 import type { Host } from "./host.ts";
 import { allNames } from "./names.ts";
 import type { Router } from "./router.ts";
 
 export const SWEEP_EVERY_MS = 15 * 60_000;
 
+const AT_ONCE = 16;
+
+interface Suspect {
+  id: string;
+  /** Its last commit is enough to clear it. */
+  onlyIfBlank: boolean;
+}
+
 export class Sweeper {
   readonly #services: Services;
   readonly #host: Host;
   readonly #router: Router;
-  #dueAt = 0;
+  #latest: { at: number; done: Promise<void> } | undefined;
 
   constructor(services: Services, host: Host, router: Router) {
     this.#services = services;
@@ -40,16 +48,28 @@ export class Sweeper {
     }
   }
 
-  /** Sweeps the sessions, unless this host has lately done so. Never rejects: the next sweep tries again. */
-  async sweepIfDue(): Promise<void> {
+  /** Resolves when a sweep that this host has lately begun is over, which it begins if there is none. */
+  sweepIfDue(): Promise<void> {
     const now = this.#services.clock.now();
-    if (now < this.#dueAt) return;
-    this.#dueAt = now + SWEEP_EVERY_MS;
-    await this.sweep().catch(() => {});
+    if (!this.#latest || now >= this.#latest.at + SWEEP_EVERY_MS)
+      this.#latest = { at: now, done: this.sweep() };
+    return this.#latest.done;
   }
 
-  /** Reads the names of what is stored, and the records only of sessions that are in doubt. */
+  /** Never rejects: whatever fails now, the next sweep tries again. */
   async sweep(): Promise<void> {
+    const suspects = (await this.#suspects().catch(() => [])).values();
+    const clear = async (): Promise<void> => {
+      for (const suspect of suspects) {
+        const failure = await this.#clear(suspect).catch((error) => error);
+        if (hasCode(failure, "log-unavailable")) return;
+      }
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, clear));
+  }
+
+  /** The ids that may be no session's, judged by the names of what is stored. It reads no record. */
+  async #suspects(): Promise<Suspect[]> {
     const { log } = this.#services;
     const [sessions, providers, blobOwners, names, heads, indexes, leases] = await Promise.all([
       log.counts("log", "session"),
@@ -67,35 +87,34 @@ export class Sweeper {
       ...heads,
       ...indexes,
     ]);
-    const leased = new Set(leases.flatMap(({ address }) => (address.kind === "session" ? [address.id] : [])));
-
-    for (const id of new Set([...owners, ...sessions.keys()])) {
-      if (this.#host.life.aborted) return;
-      const address = sessionAddress(id);
-      const commits = sessions.get(id);
-      // This needs no lease: a creation begins with an append, and only an empty log is touched.
-      if (commits === undefined) await eraseRemains(this.#services, address, 0);
-      else if (leased.has(id)) await this.#clearIfVoid(address);
-      // Where no host has left a lease, only a blank can be left: a late first one, or a deletion's.
-      else if ((commits === 1 || !heads.has(id)) && !(await lastSeen(log, id)))
-        await this.#clearIfVoid(address);
+    const deserted = new Set<string>();
+    for (const lease of leases) {
+      if (lease.address.kind === "session" && !this.#host.leases.rivalIn(lease))
+        deserted.add(lease.address.id);
     }
+    return [...new Set([...owners, ...deserted, ...sessions.keys()])].flatMap((id): Suspect[] => {
+      const commits = sessions.get(id);
+      if (commits === undefined || deserted.has(id)) return [{ id, onlyIfBlank: false }];
+      // A late first commit is alone, and a deletion drops the saved head before it appends.
+      return commits === 1 || !heads.has(id) ? [{ id, onlyIfBlank: true }] : [];
+    });
   }
 
   /** Takes no lease, so that it works on a full store. */
-  async #clearIfVoid(address: Address): Promise<void> {
+  async #clear({ id, onlyIfBlank }: Suspect): Promise<void> {
     const { log } = this.#services;
     const { leases, self } = this.#host;
-    if (this.#host.local(address)) return;
-    const head = await historyOf(log, address)
-      .head()
-      .catch((error) => (hasCode(error, "session-damaged") ? undefined : Promise.reject(error)));
-    if (!head || exists(head)) return;
+    const address = sessionAddress(id);
+    if (this.#host.local(address) || (onlyIfBlank && (await lastSeen(log, id)))) return;
+    const head = await historyOf(log, address).head();
+    if (exists(head)) return;
     const lease = await leases.get(address);
     const holder = lease?.holder?.id === self.id ? self : leases.rivalIn(lease);
-    // Unless it is creating or importing the session, a host that is asked to take it on erases it.
-    if (holder) return void (await this.#router.offer(holder.id, address));
-    await eraseRemains(this.#services, address, head.since);
-    if (lease && !(await log.last(address))) await leases.release(address, lease.version, "free");
+    // What begins at the last blank may be that holder's creation or import. What came before was deleted.
+    const mayBeUnderWay = holder && head.count > 0 && !isErased(head.state.value);
+    await eraseRemains(this.#services, address, mayBeUnderWay ? head.since - 1 : head.since);
+    // If it is not at work on it after all, a host that is asked to take it on erases it.
+    if (holder) this.#router.offer(holder.id, address).catch(() => {});
+    else if (lease && !(await log.last(address))) await leases.release(address, lease.version, "free");
   }
 }

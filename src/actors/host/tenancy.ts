@@ -6,6 +6,7 @@ import { within } from "../../shared/clock.ts";
 import { notFound } from "../addresses.ts";
 import { Operations, type Request } from "../conversation/operations.ts";
 import type { Resident } from "../conversation/resident.ts";
+import { isMeant } from "../existence.ts";
 import { Moved } from "../loop/actor.ts";
 import { logTimedOut } from "../loop/append.ts";
 import type { Services } from "../services.ts";
@@ -49,14 +50,12 @@ export class Tenancy {
 
   async perform(request: Request, again: boolean): Promise<unknown> {
     const { actor, address, state } = this.resident;
-    // The sender has seen a commit that this host did not write.
+    // The sender has seen a commit that this host did not write, so the log must be loaded anew.
     if ((request.seen ?? 0) > actor.position.seq && !actor.isBusy) actor.halt();
     if (request.type === "erase") {
-      const { since } = actor.position;
-      const { seen = since, incarnation = state.context.incarnation } = request;
       // A host that has been overtaken could erase the log, but not end its successor's agent.
       if (!(await this.#holdsLease())) actor.halt();
-      if (since <= seen && incarnation === state.context.incarnation) await this.#erase();
+      if (isMeant(actor.position, request)) await this.#erase();
       return null;
     }
     if (isErased(state.value) && !actor.isHalted) throw notFound(address);
@@ -149,7 +148,10 @@ export class Tenancy {
     const work = erasing ? undefined : nextItem(context);
     if (erasing) {
       await (this.#erasing
-        ? erase(this.#services, address, { seen: since, incarnation: context.incarnation })
+        ? erase(this.#services, address, {
+            seen: since,
+            incarnation: revision > 0 ? context.incarnation : undefined,
+          })
         : eraseRemains(this.#services, address, since)
       ).catch((error) => {
         this.#eraseFailure = error;

@@ -16,20 +16,23 @@ interface Flags {
 export default async function rm(name: string | undefined, flags: Flags): Promise<number> {
   const { olderThan } = flags;
   if (name !== undefined && olderThan === undefined) {
-    await withRuntime((runtime) => remove(runtime, name, flags));
+    await withRuntime((runtime) => thenSweep(runtime, remove(runtime, name, flags)));
     return EXIT.completed;
   }
   if (name === undefined && olderThan !== undefined)
-    return withRuntime((runtime) => prune(runtime, Date.now() - olderThan, flags));
+    return withRuntime((runtime) => thenSweep(runtime, prune(runtime, Date.now() - olderThan, flags)));
   throw new RepriseError("invalid-argument", "Give either a session or --older-than <duration>.");
 }
 
+async function thenSweep<T>(runtime: Runtime, deleting: Promise<T>): Promise<T> {
+  // An earlier try may have been killed when the session was gone, and its data not yet.
+  await deleting.catch((error) => (hasCode(error, "session-not-found") ? undefined : Promise.reject(error)));
+  await sweep(runtime);
+  return deleting;
+}
+
 async function remove(runtime: Runtime, name: string, { force, json }: Flags): Promise<void> {
-  const session = await runtime.get(name).catch(async (error) => {
-    // An earlier try may have been killed when the session was gone, and its data not yet.
-    if (hasCode(error, "session-not-found")) await sweep(runtime);
-    throw error;
-  });
+  const session = await runtime.get(name);
   const { providerSessionKept } = await session.delete({ force }).catch((error) => {
     const { code, message, ...details }: ErrorInfo = infoOf(error);
     if (force || (code !== "delete-refused" && code !== "session-damaged")) throw error;
@@ -58,7 +61,6 @@ async function prune(runtime: Runtime, before: number, flags: Flags): Promise<nu
       noteError({ ...error, message: `${sessionId}: ${error.message}` });
     }
   }
-  await sweep(runtime);
   const kept = old.length - deleted - failed;
   note(
     `Deleted ${counted(deleted, "session")}.${kept > 0 ? ` Kept ${kept} with running or queued work.` : ""}`,

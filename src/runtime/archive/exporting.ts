@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { historyOf, notFound, providerAddresses, providerHistoryOf } from "../../actors/addresses.ts";
+import { historyOf, providerAddresses, providerHistoryOf } from "../../actors/addresses.ts";
 import { loadBlob } from "../../actors/conversation/stored-prompts.ts";
 import { FORMAT_VERSION as format } from "../../actors/loop/records.ts";
 import type { Address } from "../../log/port.ts";
@@ -29,7 +29,7 @@ export async function* exportSession(core: Core, address: Address): AsyncGenerat
 
 async function* contentsOf(core: Core, address: Address): AsyncGenerator<Header | CommitLine | BlobLine> {
   const { log } = core;
-  const head = await readHead(core, address);
+  const head = await readHead(core, { address });
   const { launches } = head.state.context;
   const reprise = packageVersion();
   yield { type: "header", format: FILE_FORMAT, version: FILE_VERSION, sessionId: address.id, reprise };
@@ -54,5 +54,5 @@ async function* contentsOf(core: Core, address: Address): AsyncGenerator<Header 
     }
   }
   // A deletion cuts the reads short, and what they gave must not get a trailer that vouches for it.
-  if ((await readHead(core, address)).since !== head.since) throw notFound(address);
+  await readHead(core, { address, seen: head.seq });
 }

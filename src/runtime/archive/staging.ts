@@ -2,8 +2,8 @@
 // with such a commit is no session: readers pass it by, and the next host to load it erases it.
 import { historyOf, keyOf } from "../../actors/addresses.ts";
 import { clearEarlier } from "../../actors/conversation/provider-actor.ts";
+import { exists } from "../../actors/existence.ts";
 import { eraseRemains } from "../../actors/host/erase.ts";
-import { exists } from "../../actors/host/existence.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { Leases } from "../../actors/host/leases.ts";
 import { loadOrReserve } from "../../actors/host/loading.ts";

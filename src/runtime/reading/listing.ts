@@ -1,6 +1,6 @@
 // Listing replays nothing: a saved head is current if it has folded as many commits as the log holds.
 import { historyOf, sessionAddress } from "../../actors/addresses.ts";
-import { exists } from "../../actors/host/existence.ts";
+import { exists } from "../../actors/existence.ts";
 import { type History, savedPosition } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";

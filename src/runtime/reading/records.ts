@@ -3,6 +3,7 @@ import {
   historyOf,
   isProviderOf,
   keyOf,
+  notFound,
   providerAddresses,
   providerHistoryOf,
 } from "../../actors/addresses.ts";
@@ -14,6 +15,7 @@ import { RepriseError } from "../../shared/errors.ts";
 import type { RecordsOptions } from "../api/options.ts";
 import type { RequestStatus, StoredRecord, Verification } from "../api/views.ts";
 import type { Core } from "../core.ts";
+import type { Target } from "../target.ts";
 import { isAfter, parseCursor, seqBefore } from "./cursor.ts";
 import { trueHead } from "./liveness.ts";
 import { readHead } from "./snapshot.ts";
@@ -21,16 +23,17 @@ import { untilAborted } from "./watch.ts";
 
 export async function* readRecords(
   core: Core,
-  address: Address,
+  target: Target,
   options: RecordsOptions = {},
 ): AsyncGenerator<StoredRecord> {
   const after = parseCursor(options.after ?? "0");
   const batches = untilAborted([options.signal, core.host.life], (signal) =>
-    commitsOf(core, address, seqBefore(after), options, signal),
+    commitsOf(core, target, seqBefore(after), options, signal),
   );
   for await (const batch of batches) {
     for (const stored of batch) {
       const { seq, epoch, records } = openCommit(stored);
+      if (records.length === 0 && seq > (target.seen ?? seq)) throw notFound(target.address);
       for (const [index, record] of records.entries()) {
         const cursor = `${seq}.${index}`;
         if (seq > after[0] || isAfter(cursor, after))
@@ -42,12 +45,13 @@ export async function* readRecords(
 
 async function* commitsOf(
   core: Core,
-  address: Address,
+  target: Target,
   after: number,
   { follow, provider }: RecordsOptions,
   signal: AbortSignal,
 ): AsyncGenerator<Stored[]> {
   const { log } = core;
+  const { address } = target;
   if (!provider) return yield* follow ? log.watch(address, after, signal) : log.read(address, { after });
   if (follow) {
     // Processes yet to come have no subject to name, so those of all sessions are watched.
@@ -56,7 +60,7 @@ async function* commitsOf(
     }
     return;
   }
-  const { launches } = (await readHead(core, address)).state.context;
+  const { launches } = (await readHead(core, target)).state.context;
   for (const process of providerAddresses(address, launches)) yield* log.read(process, { after });
 }
 
@@ -76,13 +80,14 @@ export async function verifySession({ log }: Core, address: Address): Promise<Ve
   return verification;
 }
 
-export async function requestStatus(core: Core, address: Address, requestId: string): Promise<RequestStatus> {
+export async function requestStatus(core: Core, target: Target, requestId: string): Promise<RequestStatus> {
+  const { address } = target;
   const history = historyOf(core.log, address);
-  const { position, abandoned } = await trueHead(core, history, await readHead(core, address));
+  const { position, abandoned } = await trueHead(core, history, await readHead(core, target));
   if (position.state.context.requests.some(({ id }) => id === requestId)) {
     return { requestId, outcome: abandoned ? "expired" : "pending" };
   }
-  for await (const record of readRecords(core, address)) {
+  for await (const record of readRecords(core, target)) {
     for (const announced of (record.kind === "transition" && record.announced) || []) {
       if (announced.type !== "answered" || announced.requestId !== requestId) continue;
       const { type: _, turnId: __, ...status } = announced;

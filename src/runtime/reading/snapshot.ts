@@ -1,6 +1,6 @@
 import { historyOf, notFound } from "../../actors/addresses.ts";
 import { loadBody } from "../../actors/conversation/stored-prompts.ts";
-import { exists } from "../../actors/host/existence.ts";
+import { exists, isMeant } from "../../actors/existence.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { type History, SPACING } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
@@ -12,6 +12,7 @@ import type { SnapshotOptions } from "../api/options.ts";
 import type { Snapshot } from "../api/views.ts";
 import { optional, wholeNumber } from "../arguments.ts";
 import type { Core } from "../core.ts";
+import type { Target } from "../target.ts";
 import { type TrueHead, trueHead } from "./liveness.ts";
 import { summaryOf } from "./summary.ts";
 import { Transcript } from "./transcript.ts";
@@ -21,17 +22,16 @@ export interface Replayed {
   position: Position<ConversationContext>;
 }
 
-export async function readHead(
-  { log, host }: Core,
-  address: Address,
-): Promise<Position<ConversationContext>> {
+export async function readHead({ log, host }: Core, target: Target): Promise<Position<ConversationContext>> {
+  const { address } = target;
   if (host.life.aborted) throw disposed();
   const head = await historyOf(log, address).head();
-  if (!exists(head)) throw notFound(address);
+  if (!exists(head) || !isMeant(head, target)) throw notFound(address);
   return head;
 }
 
-export async function replay(core: Core, address: Address, options: SnapshotOptions = {}): Promise<Replayed> {
+export async function replay(core: Core, target: Target, options: SnapshotOptions = {}): Promise<Replayed> {
+  const { address } = target;
   if (core.host.life.aborted) throw disposed();
   const revision = optional(options.revision, (value) => wholeNumber(value, "A revision", 0));
   const keep = optional(options.turns, (value) => wholeNumber(value, "turns", 0)) ?? Number.POSITIVE_INFINITY;
@@ -39,7 +39,7 @@ export async function replay(core: Core, address: Address, options: SnapshotOpti
   const transcript = new Transcript(keep);
   let reached: TrueHead;
   if (revision === undefined) {
-    reached = await trueHead(core, history, await readHead(core, address));
+    reached = await trueHead(core, history, await readHead(core, target));
     const { position } = reached;
     if (keep > 0) {
       const from = await startFor(history, position, keep);
@@ -55,9 +55,10 @@ export async function replay(core: Core, address: Address, options: SnapshotOpti
     const position = await history
       .at(revision, from, (commit) => transcript.add(commit))
       .catch(async (error) => {
-        if (hasCode(error, "revision-not-found")) await readHead(core, address);
+        if (hasCode(error, "revision-not-found")) await readHead(core, target);
         throw error;
       });
+    if (!isMeant(position, target)) throw notFound(address);
     reached = { position, abandoned: false };
   }
   const { position, abandoned } = reached;

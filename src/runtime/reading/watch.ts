@@ -1,11 +1,13 @@
-import { sessionAddress } from "../../actors/addresses.ts";
-import { DELETED_TOPIC } from "../../actors/host/erase.ts";
+import { historyOf, sessionAddress } from "../../actors/addresses.ts";
+import { exists } from "../../actors/existence.ts";
+import { DELETED_TOPIC, type Deleted } from "../../actors/host/erase.ts";
 import { openCommit } from "../../actors/loop/records.ts";
 import type { Address, Stored } from "../../log/port.ts";
 import { infoOf } from "../../shared/errors.ts";
+import { isObject } from "../../shared/json.ts";
 import type { WatchEvent } from "../api/views.ts";
 import type { Core } from "../core.ts";
-import { isAfter, type Place, seqBefore } from "./cursor.ts";
+import { isAfter, type Place, parseCursor, seqBefore } from "./cursor.ts";
 import { eventsOf } from "./events.ts";
 
 type Filter = Omit<Address, "id"> & { id?: string };
@@ -52,11 +54,12 @@ export async function* watchSessions(
   after: Place,
   signal: AbortSignal,
 ): AsyncGenerator<WatchEvent> {
-  const deleted: string[] = [];
+  const deleted: Deleted[] = [];
   let wake = (): void => {};
-  const stopHearing = await core.log.bus.serve(DELETED_TOPIC, async (sessionId) => {
-    if (typeof sessionId !== "string" || (id !== undefined && id !== sessionId)) return null;
-    deleted.push(sessionId);
+  const stopHearing = await core.log.bus.serve(DELETED_TOPIC, async (word) => {
+    if (!isObject(word) || typeof word.id !== "string" || typeof word.seq !== "number") return null;
+    if (id !== undefined && id !== word.id) return null;
+    deleted.push({ id: word.id, seq: word.seq });
     wake();
     return null;
   });
@@ -75,8 +78,10 @@ export async function* watchSessions(
         yield heard.value;
         next = events.next();
       } else {
-        for (const sessionId of deleted.splice(0))
-          yield { type: "deleted", sessionId, cursor, at: core.clock.now() };
+        for (const word of deleted.splice(0)) {
+          if (await isOutdated(core, word, cursor)) continue;
+          yield { type: "deleted", sessionId: word.id, cursor, at: core.clock.now() };
+        }
       }
     }
   } finally {
@@ -84,6 +89,14 @@ export async function* watchSessions(
     // Not awaited: it may be waiting for the log until the caller's signal aborts.
     events.return(undefined).catch(() => {});
   }
+}
+
+/** A host that was stopped while it deleted may send word when the watcher has come to a new session with the id. */
+async function isOutdated({ log }: Core, { id, seq }: Deleted, cursor: string): Promise<boolean> {
+  const head = await historyOf(log, sessionAddress(id))
+    .head()
+    .catch(() => undefined);
+  return head !== undefined && exists(head) && seq < head.since && head.since <= parseCursor(cursor)[0];
 }
 
 function eventsOrDamage(stored: Stored): WatchEvent[] {

@@ -132,7 +132,7 @@ export async function submit(
 }
 
 async function checkPolicy(core: Core, address: Address, approve: ApprovalPolicy): Promise<void> {
-  const { agent } = (core.host.local(address)?.resident.state ?? (await readHead(core, address)).state)
+  const { agent } = (core.host.local(address)?.resident.state ?? (await readHead(core, { address })).state)
     .context;
   try {
     checkPolicyBinds(core, agent, approve);
