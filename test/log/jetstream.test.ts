@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { createConnection, createServer } from "node:net";
 import { decode } from "@msgpack/msgpack";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
@@ -195,6 +195,31 @@ describe("the JetStream log", () => {
     await Promise.all(watches.map((watch) => watch.until(3)));
     expect((await watches[0].stop()).map(({ seq }) => seq)).toEqual([1, 2, 3]);
     expect(await log.bus.request("host", 1, 30_000)).toEqual({ status: "replied", value: "here" });
+  });
+
+  it("reads on when one consumer after another is placed on a server that has died", async () => {
+    const { nats, open } = await newServer();
+    await appendAll(await open(), a, 20);
+    const doomed = new Set<string>();
+    const misaddress = (subject: string, name: string) => {
+      if (doomed.size < 5) doomed.add(name);
+      return doomed.has(name) ? subject.replace("$JS", "$NO") : subject;
+    };
+    const proxy = createServer((client) => {
+      const server = createConnection(nats.port, "127.0.0.1");
+      for (const socket of [client, server]) socket.on("error", () => {});
+      server.pipe(client);
+      client.on("close", () => server.destroy());
+      client.on("data", (sent) =>
+        server.write(`${sent}`.replace(/\$JS\.API\.CONSUMER\.CREATE\.REPRISE\.(\w+)/g, misaddress)),
+      );
+    }).listen(0, "127.0.0.1");
+    await once(proxy, "listening");
+    onTestFinished(() => void proxy.close());
+    const log = await open({ servers: `127.0.0.1:${proxy.address().port}`, patienceMs: 6000 });
+
+    expect(await collect(log.read(a, { after: 0 }))).toHaveLength(20);
+    expect(doomed.size).toBe(5);
   });
 
   it("stores once an append that a paused server acknowledges too late", async () => {

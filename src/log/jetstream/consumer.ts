@@ -32,6 +32,8 @@ const SILENCE_MS = 3 * HEARTBEAT_MS;
 /** The server removes a consumer that is not used for this long, such as that of a killed process. */
 const INACTIVE_MS = 10_000;
 const NS_PER_MS = 1e6;
+/** With one of three servers dead, each placement fails one time in three. */
+const MOST_PLACEMENTS = 16;
 
 const HEARTBEAT = 100;
 const NO_MESSAGES = 404;
@@ -46,9 +48,11 @@ export async function* consume(
   source: Source,
   { after, live, most = Infinity, signal }: Reading,
 ): AsyncGenerator<Batch> {
-  const { connection, patienceMs } = source.api;
+  const { api, stream } = source;
+  const { connection, patienceMs } = api;
   // A cluster may place a consumer on a server that has just died. One with a new name is placed anew.
-  for (let waitMs = patienceMs / 12; ; waitMs *= 1.5) {
+  for (let tries = 0; ; ) {
+    const waitMs = patienceMs * Math.min(1.5 ** tries++ / 12, 1 / 4);
     const consumer = new Consumer(source, live, most);
     connection.onLost.add(consumer.stop);
     signal?.addEventListener("abort", consumer.stop);
@@ -57,12 +61,14 @@ export async function* consume(
       for (let batch = await consumer.next(); batch; batch = await consumer.next()) yield batch;
       return;
     } catch (error) {
-      if (waitMs > patienceMs / 4 || connection.closed || signal?.aborted) throw error;
+      if (tries === MOST_PLACEMENTS || connection.closed || signal?.aborted) throw error;
     } finally {
       consumer.stop();
       connection.onLost.delete(consumer.stop);
       signal?.removeEventListener("abort", consumer.stop);
     }
+    // Only a stream that answers is worth another try.
+    await api.info(stream, {}, signal);
   }
 }
 
