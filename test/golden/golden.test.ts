@@ -43,7 +43,8 @@ function agentThatRemembers() {
   };
 }
 
-test("there is a golden log of format 1", () => expect(formats).toContain("format-1"));
+test("there are golden logs of format 1, without blanks and with them", () =>
+  expect(formats).toEqual(expect.arrayContaining(["format-1", "format-1-blanks"])));
 
 describe.each(formats)("a log of %s", (format) => {
   const read = (name) =>
@@ -61,7 +62,7 @@ describe.each(formats)("a log of %s", (format) => {
     for (const [subject, data] of messages)
       await jetstream(nats).publish(subject, Buffer.from(data, "base64"));
     await nats.close();
-    return { runtime, agent };
+    return { world, runtime, agent };
   }
 
   test("replays to the same snapshot at every revision, and verifies", async () => {
@@ -104,6 +105,14 @@ describe.each(formats)("a log of %s", (format) => {
     await paused.inbox.resume();
     await expect.poll(agent.prompts).toEqual(["on", "again", "elsewhere", "first", "second"]);
     expect((await runtime.verify()).filter(({ difference }) => difference)).toEqual([]);
+  });
+
+  test("can be deleted, and leaves nothing", async () => {
+    const { world, runtime } = await open();
+
+    for (const name of Object.keys(snapshots)) await (await runtime.get(name)).delete({ force: true });
+
+    expect(Object.values(await world.messagesByStream()).filter(Boolean)).toEqual([]);
   });
 
   test("has an export that still imports", async () => {

@@ -51,6 +51,24 @@ describe("the log on three servers", () => {
     expect(await collect(hosts[0].read(a, { after: 0 }))).toHaveLength(40);
   });
 
+  it("purges up to a mark that another host took, and then takes a first append again", async () => {
+    const a = session("marked");
+    const [one, other] = await Promise.all(nodes.map(open));
+    const last = await appendAll(one, a, 2);
+    await one.blobs.put(a, "early", 1);
+    const mark = await other.mark("log");
+    await appendAll(one, a, [{ commit: "late" }], last);
+    await one.blobs.put(a, "late", 2);
+
+    await other.purge(a, mark);
+    expect(await collect(one.read(a, { after: 0 }))).toMatchObject([{ commit: { commit: "late" } }]);
+    expect([await one.blobs.get(a, "early"), await one.blobs.get(a, "late")]).toEqual([undefined, 2]);
+
+    await other.purge(a, await other.mark("log"));
+    expect(await one.blobs.owners("log")).toEqual([]);
+    expect(await one.append(a, 0, { commit: "again" })).toMatchObject({ status: "committed" });
+  });
+
   it("loses and doubles nothing when the leader is killed under a writer and a watcher", async () => {
     const a = session("failover");
     await open(nodes[0]);
