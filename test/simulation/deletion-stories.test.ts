@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { sessionAddress } from "../../src/actors/addresses.ts";
 import { delay } from "../../src/shared/clock.ts";
 import { calmWorld, LAZY } from "./calm-world.ts";
+import { startHost } from "./hosts.ts";
 import { never } from "./process.ts";
 import { remains } from "./remains.ts";
 
@@ -236,13 +237,47 @@ test("a session that is deleted before its creation is acknowledged stays delete
   expect(lifeOf("brief")).toBeUndefined();
 });
 
-test("a reader whose session is deleted under it is not told of damage", async () => {
-  const { world, host, settle } = calmWorld();
-  const session = await settle(host().runtime.start(LAZY));
-  await settle(session.prompt(`${" ".repeat(5000)}#1 fail`).result());
-  const { runtime, core } = host();
-  const { get } = core.log.blobs;
-  core.log.blobs.get = (...blob) => session.delete({ force: true }).then(() => get(...blob));
-  await expect(settle(runtime.snapshot(session.id))).rejects.toMatchObject({ code: "session-not-found" });
-  expect(world.ledger.lives.every(({ purged }) => purged)).toBe(true);
+describe.each([false, true])("a reader whose session is deleted under it (and replaced: %s)", (replaced) => {
+  async function reader() {
+    const { host, settle } = calmWorld();
+    const owner = host().runtime;
+    const session = await settle(owner.start(REUSED));
+    await settle(session.inbox.pause());
+    await settle(session.inbox.add(long("#1")));
+    const { runtime, core } = host();
+    const { get } = core.log.blobs;
+    core.log.blobs.get = async (...blob) => {
+      await session.delete({ force: true });
+      if (replaced) await owner.start(REUSED);
+      return get(...blob);
+    };
+    return { runtime, settle };
+  }
+
+  test("is not told of damage", async () => {
+    const { runtime, settle } = await reader();
+    await expect(settle(runtime.snapshot("work"))).rejects.toMatchObject({ code: "session-not-found" });
+  });
+
+  test("lists the others", async () => {
+    const { runtime, settle } = await reader();
+    expect(await settle(runtime.list())).toEqual([]);
+  });
+});
+
+test("an old handle's deletion on a full store leaves a later session's lease, so that it is adopted", async () => {
+  const { world, host, settle, lifeOf } = calmWorld();
+  const [first, second] = [host(), startHost(world, "resident", 0)];
+  const old = await settle(first.runtime.start(REUSED));
+  await settle(old.delete({ force: true }));
+  await settle((await settle(second.runtime.start(REUSED))).prompt("#1 hang").accepted());
+  await world.run(1000);
+  second.process.crash("crash");
+  world.storeFullUntil = world.time.now() + 1000;
+
+  await settle(old.delete({ force: true }));
+
+  host("adopting");
+  await world.run(15_000);
+  expect(lifeOf("reused").state).toBe("resting.interrupted");
 });

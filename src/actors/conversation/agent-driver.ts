@@ -13,7 +13,7 @@ import type { Services } from "../services.ts";
 import type { AgentSlots } from "./agent-slots.ts";
 import { refuseImportedCommand } from "./imported.ts";
 import { clearEarlier, ProviderActor, type ProviderOwner } from "./provider-actor.ts";
-import { loadBlob, loadParts } from "./stored-prompts.ts";
+import { loadBlob, loadParts, type Referrer } from "./stored-prompts.ts";
 
 export type ConversationActor = Actor<ConversationContext, ConversationEvent, ConversationEffect>;
 type Effect<Type> = Extract<ConversationEffect, { type: Type }>;
@@ -113,6 +113,10 @@ export class AgentDriver {
     return this.#actor.position.state.context;
   }
 
+  get #referrer(): Referrer {
+    return { address: this.#address, seen: this.#actor.position.seq };
+  }
+
   async #launch(launch: number): Promise<void> {
     const { log, providers } = this.#services;
     const { agent, cwd } = this.#context;
@@ -200,10 +204,10 @@ export class AgentDriver {
     const { side } = this.#context;
     const load = async (): Promise<PromptPart[]> => {
       const preface = [
-        handover && (await loadBlob<string>(log, this.#address, handover)),
+        handover && (await loadBlob<string>(log, this.#referrer, handover)),
         boundary && side?.boundary,
       ];
-      const parts = await loadParts(log, this.#address, prompt);
+      const parts = await loadParts(log, this.#referrer, prompt);
       // An agent may join the parts of a prompt with nothing between them.
       const leading = preface.flatMap((text): PromptPart[] =>
         text ? [{ type: "text", text: `${text}\n\n` }] : [],
@@ -218,7 +222,7 @@ export class AgentDriver {
 
   #steer({ itemId, prompt }: Effect<"steer">): void {
     this.#deliver(
-      () => loadParts(this.#services.log, this.#address, prompt),
+      () => loadParts(this.#services.log, this.#referrer, prompt),
       (error) => ({ type: "steer.failed", itemId, error }),
       async (agent, parts) => {
         const turnId = this.#promptedTurn ?? "";

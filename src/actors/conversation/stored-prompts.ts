@@ -3,8 +3,9 @@ import type { Address, Log } from "../../log/port.ts";
 import type { Attachment, PromptPart } from "../../shared/content.ts";
 import { RepriseError } from "../../shared/errors.ts";
 import type { PromptBody, StoredPrompt } from "../../shared/session.ts";
-import { notFound } from "../addresses.ts";
+import { historyOf, notFound } from "../addresses.ts";
 import type { ActorServices } from "../loop/actor.ts";
+import { isBlank } from "../loop/records.ts";
 
 const LONGEST_INLINE = 4096;
 const PREVIEW_LENGTH = 200;
@@ -37,24 +38,31 @@ export async function discardPrompt(log: Log, address: Address, prompt: StoredPr
   await Promise.allSettled(names.map((name) => log.blobs.delete(address, name)));
 }
 
-export async function loadBody(log: Log, address: Address, prompt: StoredPrompt): Promise<PromptBody> {
-  const { text, display, invocations, bodyBlob } = prompt;
-  return bodyBlob ? loadBlob<PromptBody>(log, address, bodyBlob) : { text, display, invocations };
+/** Where the records that name a blob were read, and up to which sequence. */
+export interface Referrer {
+  address: Address;
+  seen: number;
 }
 
-export async function loadParts(log: Log, address: Address, prompt: StoredPrompt): Promise<PromptPart[]> {
-  const { text } = await loadBody(log, address, prompt);
+export async function loadBody(log: Log, from: Referrer, prompt: StoredPrompt): Promise<PromptBody> {
+  const { text, display, invocations, bodyBlob } = prompt;
+  return bodyBlob ? loadBlob<PromptBody>(log, from, bodyBlob) : { text, display, invocations };
+}
+
+export async function loadParts(log: Log, from: Referrer, prompt: StoredPrompt): Promise<PromptPart[]> {
+  const { text } = await loadBody(log, from, prompt);
   const attached = prompt.attachmentsBlob
-    ? await loadBlob<Attachment[]>(log, address, prompt.attachmentsBlob)
+    ? await loadBlob<Attachment[]>(log, from, prompt.attachmentsBlob)
     : [];
   return text ? [{ type: "text", text }, ...attached] : attached;
 }
 
-export async function loadBlob<Value>(log: Log, address: Address, name: string): Promise<Value> {
+export async function loadBlob<Value>(log: Log, { address, seen }: Referrer, name: string): Promise<Value> {
   const value = await log.blobs.get(address, name);
   if (value !== undefined) return value as Value;
-  // It may have been deleted since its records were read.
-  if (!(await log.last(address))) throw notFound(address);
+  // It may have been deleted since its records were read, and blobs can go a moment before commits.
+  const last = await log.last(address);
+  if (!last || isBlank(last) || !(await historyOf(log, address).holds(seen))) throw notFound(address);
   const message = `The ${address.kind} ${address.id} refers to a blob, ${name}, that is not in the store.`;
   throw new RepriseError("session-damaged", message, { sessionId: address.id });
 }

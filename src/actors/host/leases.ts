@@ -29,6 +29,7 @@ function leaseOf({ key, value, version }: Entry): Lease {
 }
 
 export class Leases {
+  readonly #log: Log;
   readonly #table: Log["leases"];
   readonly #self: Holder;
   readonly #presence: Presence;
@@ -40,6 +41,7 @@ export class Leases {
   constructor({ log, clock }: Services, self: Holder, presence: Presence, life: AbortSignal) {
     this.#clock = clock;
     this.#life = life;
+    this.#log = log;
     this.#table = log.leases;
     this.#self = self;
     this.#presence = presence;
@@ -93,6 +95,11 @@ export class Leases {
     } catch {
       void this.#vacateLater(address);
     }
+  }
+
+  /** For a deserted lease after an erasure, which may have spared a later conversation that needs a host. */
+  async dropIfEmpty({ address, version }: Lease): Promise<void> {
+    if (!(await this.#log.last(address))) await this.release(address, version, "free");
   }
 
   /**

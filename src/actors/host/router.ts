@@ -162,7 +162,7 @@ export class Router {
       throw new RepriseError("session-busy", "Another host has just taken this session on. Try again.");
     }
     await erase(this.#services, address, meant);
-    if (lease) await this.#host.leases.release(address, lease.version, "free");
+    if (lease) await this.#host.leases.dropIfEmpty(lease);
     return null;
   }
 }

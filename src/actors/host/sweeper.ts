@@ -115,6 +115,6 @@ export class Sweeper {
     await eraseRemains(this.#services, address, mayBeUnderWay ? head.since - 1 : head.since);
     // If it is not at work on it after all, a host that is asked to take it on erases it.
     if (holder) this.#router.offer(holder.id, address).catch(() => {});
-    else if (lease && !(await log.last(address))) await leases.release(address, lease.version, "free");
+    else if (lease) await leases.dropIfEmpty(lease);
   }
 }

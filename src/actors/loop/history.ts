@@ -72,6 +72,12 @@ export class History<Context> {
     return this.start;
   }
 
+  /** Whether the commit with this sequence is still there, which it is not after a deletion. */
+  async holds(seq: number): Promise<boolean> {
+    for await (const _ of this.commits(seq - 1, seq)) return true;
+    return false;
+  }
+
   saveHead(position: Position<Context>): Promise<void> {
     return this.#save(this.#key("head"), position);
   }
@@ -112,15 +118,10 @@ export class History<Context> {
     try {
       await this.#log.cache.put(key, { format: FORMAT_VERSION, position });
       // Another host may have deleted the log meanwhile, and cleared its caches before this arrived.
-      if (!(await this.#holds(position.seq))) await this.forgetCaches();
+      if (!(await this.holds(position.seq))) await this.forgetCaches();
     } catch {
       // A cache that cannot be written is only a slower cache.
     }
-  }
-
-  async #holds(seq: number): Promise<boolean> {
-    for await (const _ of this.commits(seq - 1, seq)) return true;
-    return false;
   }
 
   async #cached(key: string): Promise<Position<Context> | undefined> {

@@ -43,7 +43,7 @@ async function* contentsOf(core: Core, address: Address): AsyncGenerator<Header 
       for (const [name] of records.flatMap((record) => [...blobsNamedBy(record)])) {
         if (written.has(name)) continue;
         written.add(name);
-        yield { type: "blob", name, value: await loadBlob(log, address, name) };
+        yield { type: "blob", name, value: await loadBlob(log, { address, seen: head.seq }, name) };
       }
     }
   }

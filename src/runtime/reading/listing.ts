@@ -47,6 +47,7 @@ async function rowOf(
     const { position, abandoned } = await trueHead(core, history, head);
     return exists(position) ? await summaryOf(core.log, history.address, position, abandoned) : undefined;
   } catch (error) {
+    if (hasCode(error, "session-not-found")) return undefined;
     if (!hasCode(error, "session-damaged")) throw error;
     // A session that is being deleted can look damaged for a moment.
     if (!(await core.log.last(history.address))) return undefined;

@@ -1,10 +1,9 @@
 import { historyOf, notFound } from "../../actors/addresses.ts";
-import { loadBody } from "../../actors/conversation/stored-prompts.ts";
+import { loadBody, type Referrer } from "../../actors/conversation/stored-prompts.ts";
 import { exists, isMeant } from "../../actors/existence.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { type History, SPACING } from "../../actors/loop/history.ts";
 import type { Position } from "../../actors/loop/position.ts";
-import type { Address } from "../../log/port.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { hasCode } from "../../shared/errors.ts";
 import type { PastTurn } from "../../shared/session.ts";
@@ -62,7 +61,7 @@ export async function replay(core: Core, target: Target, options: SnapshotOption
     reached = { position, abandoned: false };
   }
   const { position, abandoned } = reached;
-  const turns = await inFull(core, address, transcript, keep);
+  const turns = await inFull(core, { address, seen: position.seq }, transcript, keep);
   const last = turns.at(-1);
   if (abandoned && last?.status === "running") last.status = "interrupted";
   return { position, snapshot: { ...(await summaryOf(core.log, address, position, abandoned)), turns } };
@@ -86,7 +85,7 @@ async function startFor(
 
 async function inFull(
   { log }: Core,
-  address: Address,
+  from: Referrer,
   transcript: Transcript,
   keep: number,
 ): Promise<PastTurn[]> {
@@ -94,12 +93,12 @@ async function inFull(
   for (const turn of turns) {
     const prompt = transcript.previews.get(turn);
     if (prompt) {
-      const { text, ...shown } = await loadBody(log, address, prompt);
+      const { text, ...shown } = await loadBody(log, from, prompt);
       Object.assign(turn, shown, { prompt: text });
     }
     for (const part of turn.parts) {
       const steer = part.type === "steer" && transcript.previews.get(part);
-      if (steer) part.text = (await loadBody(log, address, steer)).text;
+      if (steer) part.text = (await loadBody(log, from, steer)).text;
     }
   }
   return turns;

@@ -1,5 +1,5 @@
 // From a folded log to what users see of a session.
-import { loadBody } from "../../actors/conversation/stored-prompts.ts";
+import { loadBody, type Referrer } from "../../actors/conversation/stored-prompts.ts";
 import type { Position } from "../../actors/loop/position.ts";
 import type { Address, Log } from "../../log/port.ts";
 import type { ConversationContext, Item } from "../../machines/conversation/context.ts";
@@ -51,7 +51,7 @@ export async function summaryOf(
     createdAt,
     updatedAt: position.at,
     turnCount,
-    inbox: await itemsOf(log, address, context.inbox),
+    inbox: await itemsOf(log, { address, seen: position.seq }, context.inbox),
     paused: context.paused !== null || (abandoned && context.inbox.length > 0),
     requests: (abandoned ? [] : context.requests).map(
       ({ id, toolCallId, title, kind, options, questions }) => ({
@@ -68,14 +68,14 @@ export async function summaryOf(
   };
 }
 
-async function itemsOf(log: Log, address: Address, inbox: Item[]): Promise<InboxItem[]> {
+async function itemsOf(log: Log, from: Referrer, inbox: Item[]): Promise<InboxItem[]> {
   const items: InboxItem[] = [];
   for (const { id, prompt, acceptedAt } of inbox) {
     const {
       text: input,
       display,
       invocations,
-    } = prompt.bodyBlob ? await loadBody(log, address, prompt) : prompt;
+    } = prompt.bodyBlob ? await loadBody(log, from, prompt) : prompt;
     items.push({ id, input, display, invocations, attachments: prompt.attachments, acceptedAt });
   }
   return items;
