@@ -96,6 +96,21 @@ describe.each([false, true])("a deletion (force: %s)", (force) => {
       expect(await settle(runtime.list())).toMatchObject([{ name: "work" }]);
     }));
 
+  test("whose host is stopped also ends a turn that another host has begun meanwhile", () =>
+    atEveryRequest(async (calm, during) => {
+      const { world, host, pause, settle } = calm;
+      const { deleter, remove } = await usedSession(calm);
+      await during(remove, () => pause(deleter, 11_000));
+      const { runtime } = host();
+      const turn = runtime.get("reused").then((old) => old.prompt("#2 hang").result());
+
+      await settle(turn).catch(unlessGone);
+
+      await world.run(15_000);
+      expect(world.agents.alive()).toEqual([]);
+      expect(await remains(world)).toEqual([]);
+    }));
+
   test("whose host is killed on another machine is finished by a host that does not adopt", () =>
     atEveryRequest(async (calm, during) => {
       const { world, host, settle } = calm;

@@ -16,6 +16,7 @@ import type { Leases } from "./leases.ts";
 /** A conversation with no agent is kept this long after its last use, in case more commands follow. */
 const LINGER_MS = 5000;
 const KILL_WAIT_MS = 5000;
+const LOOK_EVERY_MS = 5000;
 
 export class Tenancy {
   readonly resident: Resident;
@@ -27,6 +28,7 @@ export class Tenancy {
   #leaseVersion: number;
   #requests = 0;
   #lastUsed: number;
+  #lookedAt: number;
   #leaving = false;
   #orderly = false;
   #erasing = false;
@@ -39,6 +41,7 @@ export class Tenancy {
     this.#leaseVersion = leaseVersion;
     this.#operations = new Operations(services, resident);
     this.#lastUsed = services.clock.now();
+    this.#lookedAt = this.#lastUsed;
     this.ended = new Promise<void>((halted) => {
       const committed = (): void => {
         this.#lastUsed = services.clock.now();
@@ -93,12 +96,19 @@ export class Tenancy {
 
   /** An idle owner appends nothing, so it would not notice that it has been fenced. */
   async checkOwnership(): Promise<void> {
+    const { clock, log } = this.#services;
     const { actor, address } = this.resident;
-    if (await this.#holdsLease()) return;
+    const leased = await this.#holdsLease();
+    // A deletion that was held up fences the owner without taking its lease.
+    if (leased && clock.now() - Math.max(actor.position.at, this.#lookedAt) < LOOK_EVERY_MS) return;
+    this.#lookedAt = clock.now();
     const { seq } = actor.position;
-    const last = await this.#services.log.last(address);
+    const last = await log.last(address);
     if (actor.isBusy || actor.position.seq !== seq || actor.isHalted) return;
-    if ((last?.seq ?? 0) !== seq || this.resident.isQuiet) return actor.halt();
+    // An earlier commit than ours can only be the answer of a server that is behind.
+    if (last ? last.seq > seq : seq > 0) return actor.halt();
+    if (leased) return;
+    if (this.resident.isQuiet) return actor.halt();
     const lease = await this.#leases.acquire(address);
     if ("version" in lease) this.#leaseVersion = lease.version;
   }
