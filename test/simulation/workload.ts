@@ -239,6 +239,7 @@ export class Workload {
 
   #onSide(what: string, work: (side: Side) => Promise<unknown>): void {
     const held = this.#sides.filter(({ host }) => host.process.alive && !host.leaving);
+    if (held.length + this.#sessions().length === 0) return;
     if (held.length === 0) return void (this.#world.scenario.calls.side ? this.side() : this.prompt());
     const { host, side } = this.#world.random.pick(held);
     void this.#callers.call(host, `${what} side ${side.id}`, () => work(side));
