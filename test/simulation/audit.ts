@@ -63,7 +63,8 @@ async function auditReplay(world: World, reader: Runtime, life: Life, { seenLive
   const { address, transitions } = life;
   const history = historyOf(world.store, address);
   const [{ difference }] = await reader.verify(address.id);
-  world.demand(!difference, "verify passes", () => `${address.id}: ${difference?.message}`);
+  const verifies = !difference || world.ledger.cutShort.has(address.id);
+  world.demand(verifies, "verify passes", () => `${address.id}: ${difference?.message}`);
 
   for (const { revision, state } of seenLive.filter((seen) => seen.life === life)) {
     const replayed = plain((await history.at(revision)).state);

@@ -200,6 +200,20 @@ test("a caller whose session is deleted and replaced between two looks is told s
   await expect(settle(turn.result())).rejects.toMatchObject({ code: "session-not-found" });
 });
 
+test("a caller whose side is replaced while its host is stopped is told so", async () => {
+  const { world, host, pause, settle } = calmWorld();
+  const [first, second] = [host(), host()];
+  const session = await settle(first.runtime.start(LAZY));
+  const turn = (await settle(session.side({ id: "aside" }))).prompt("#1 hang");
+  await world.run(1000);
+  pause(first, 30_000);
+  const elsewhere = await settle(second.runtime.get(session.id));
+  await settle((await settle(elsewhere.getSide("aside"))).close());
+  await settle(elsewhere.side({ id: "aside" }));
+
+  await expect(settle(turn.result())).rejects.toMatchObject({ code: "side-expired" });
+});
+
 test("a start of the agent that an earlier deletion overtakes is answered, and the deletion finishes", async () => {
   const { world, host, settle, lifeOf } = calmWorld();
   const [first, second] = [host(), host()];

@@ -46,7 +46,7 @@ export class Ledger {
   readonly items = new Map<string, Item>();
   /** Whole prompts by the preview that a record holds. */
   readonly longPrompts = new Map<string, string>();
-  /** Sessions that went on while a deletion with no room for its blank was held up, and so lost their beginning. */
+  /** Sessions that went on while a deletion with no room for its blank was held up, and so lost the beginning of a log. */
   readonly cutShort = new Set<string>();
   readonly #world: World;
   readonly #current = new Map<string, Life>();
@@ -64,10 +64,19 @@ export class Ledger {
     const life = this.lifeOf(address);
     if (life && life.firstSeq <= through) life.purged = true;
     if (life && life.lastSeq <= through) this.#current.delete(pathOf(address));
-    else if (life?.purged && address.kind === "session") {
-      this.#world.count("deletions on a full store that cut a log short");
-      this.cutShort.add(address.id);
-    }
+    else if (life?.purged) this.#noteIfCutShort(address, through);
+  }
+
+  /** With a blank, no session that began before the purge's mark would still be there. */
+  #noteIfCutShort({ scope, kind, id }: Address, through: number): void {
+    const session = this.lifeOf({
+      scope,
+      kind: "session",
+      id: kind === "provider" ? id.replace(/-\d+$/, "") : id,
+    });
+    if (!session || session.firstSeq > through) return;
+    this.#world.count("deletions on a full store that cut a log short");
+    this.cutShort.add(session.address.id);
   }
 
   appended(writer: SimulatedProcess, address: Address, seq: number, commit: Commit): void {

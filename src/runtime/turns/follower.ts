@@ -6,6 +6,7 @@ import { openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
 import { delay, within } from "../../shared/clock.ts";
 import { hasCode, RepriseError } from "../../shared/errors.ts";
 import type { SessionEvent } from "../../shared/events.ts";
+import type { LogRecord } from "../../shared/records.ts";
 import type { Core } from "../core.ts";
 import { eventsOf } from "../reading/events.ts";
 import type { Target } from "../target.ts";
@@ -100,7 +101,7 @@ export class Follower {
   #take(commit: RecordedCommit): void {
     if (commit.seq <= this.#seq) return;
     this.#seq = commit.seq;
-    for (const waiter of commit.records.length === 0 ? this.#waiters() : []) {
+    for (const waiter of this.#mayEndHolder(commit) ? this.#waiters() : []) {
       if (waiter.seen < commit.seq) waiter.lost(notFound(this.#target.address));
     }
     for (const event of eventsOf(this.#target.address.id, commit)) {
@@ -119,6 +120,14 @@ export class Follower {
         waiter.hear(event);
       }
     }
+  }
+
+  /** A blank, or the creation of another side with this id: the records between may have been purged unread. */
+  #mayEndHolder({ records }: RecordedCommit): boolean {
+    const { incarnation } = this.#target;
+    const isOfAnother = (record: LogRecord): boolean =>
+      record.kind === "transition" && (record.changed.incarnation ?? incarnation) !== incarnation;
+    return records.length === 0 || (incarnation !== undefined && records.some(isOfAnother));
   }
 
   /** If the owner dies, a waiter takes over: that ends the turn truthfully, and runs what was queued. */
