@@ -5,7 +5,7 @@ import type { ConversationContext } from "../machines/conversation/context.ts";
 import { isErased } from "../machines/conversation/phase.ts";
 import { sessionAddress } from "./addresses.ts";
 import type { Position } from "./loop/position.ts";
-import { isBlank } from "./loop/records.ts";
+import { isStoredBlank } from "./loop/records.ts";
 
 export function exists({ revision, state, copied }: Position<ConversationContext>): boolean {
   return revision > 0 && !copied && !isErased(state.value);
@@ -27,5 +27,5 @@ export function isMeant(
 /** The sequence of a session's last commit, unless that commit is enough to tell that there is no session. */
 export async function lastSeen(log: Log, id: string): Promise<number | undefined> {
   const last = await log.last(sessionAddress(id));
-  return last && !last.commit?.copied && !isBlank(last) ? last.seq : undefined;
+  return last && !last.commit?.copied && !isStoredBlank(last) ? last.seq : undefined;
 }

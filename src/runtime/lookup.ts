@@ -10,8 +10,8 @@ import type { Target } from "./target.ts";
 /** The session that has this id, else this name, else an id that begins so. */
 export async function findSession({ log }: Core, reference: string): Promise<Target> {
   label(reference, "A session's name or id");
-  const [[byId], claim] = await Promise.all([onlyStored(log, [reference]), findName(log, reference)]);
-  const [found] = byId ? [byId] : await onlyStored(log, claim ? [claim.sessionId] : []);
+  const [byId, claim] = await Promise.all([storedSession(log, reference), findName(log, reference)]);
+  const found = byId ?? (claim && (await storedSession(log, claim.sessionId)));
   if (found) return found;
 
   const ids = isId(reference) ? [...(await log.counts("log", "session")).keys()] : [];
@@ -35,8 +35,13 @@ export async function findSession({ log }: Core, reference: string): Promise<Tar
 export async function onlyStored(log: Log, ids: Iterable<string>): Promise<Target[]> {
   const stored: Target[] = [];
   for (const id of ids) {
-    const seen = isId(id) ? await lastSeen(log, id) : undefined;
-    if (seen) stored.push({ address: sessionAddress(id), seen });
+    const target = await storedSession(log, id);
+    if (target) stored.push(target);
   }
   return stored;
+}
+
+async function storedSession(log: Log, id: string): Promise<Target | undefined> {
+  const seen = isId(id) ? await lastSeen(log, id) : undefined;
+  return seen ? { address: sessionAddress(id), seen } : undefined;
 }

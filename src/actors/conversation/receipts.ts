@@ -4,7 +4,7 @@ import type { Log } from "../../log/port.ts";
 import type { Announcement } from "../../shared/events.ts";
 import type { ItemStatus } from "../../shared/session.ts";
 import type { History } from "../loop/history.ts";
-import { FORMAT_VERSION, type RecordedCommit } from "../loop/records.ts";
+import { FORMAT_VERSION, isBlank, type RecordedCommit } from "../loop/records.ts";
 
 export interface ItemRecord {
   itemId: string;
@@ -65,7 +65,7 @@ export class Receipts {
     this.#seq = seq;
     this.#unsaved++;
     // A saved index may be of an earlier session with this id.
-    if (records.length === 0) for (const index of [this.#byId, this.#byKey]) index.clear();
+    if (isBlank({ records })) for (const index of [this.#byId, this.#byKey]) index.clear();
     for (const record of records) {
       if (record.kind === "transition")
         for (const announced of record.announced ?? []) this.#note(announced, seq);

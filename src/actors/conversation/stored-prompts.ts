@@ -5,7 +5,7 @@ import { RepriseError } from "../../shared/errors.ts";
 import type { PromptBody, StoredPrompt } from "../../shared/session.ts";
 import { historyOf, notFound } from "../addresses.ts";
 import type { ActorServices } from "../loop/actor.ts";
-import { isBlank } from "../loop/records.ts";
+import { isStoredBlank } from "../loop/records.ts";
 
 const LONGEST_INLINE = 4096;
 const PREVIEW_LENGTH = 200;
@@ -62,7 +62,7 @@ export async function loadBlob<Value>(log: Log, { address, seen }: Referrer, nam
   if (value !== undefined) return value as Value;
   // It may have been deleted since its records were read, and blobs can go a moment before commits.
   const last = await log.last(address);
-  if (!last || isBlank(last) || !(await historyOf(log, address).holds(seen))) throw notFound(address);
+  if (!last || isStoredBlank(last) || !(await historyOf(log, address).holds(seen))) throw notFound(address);
   const message = `The ${address.kind} ${address.id} refers to a blob, ${name}, that is not in the store.`;
   throw new RepriseError("session-damaged", message, { sessionId: address.id });
 }

@@ -61,8 +61,9 @@ export class Tenancy {
       if (isMeant(actor.position, request)) await this.#erase();
       return null;
     }
-    if (isErased(state.value) && !actor.isHalted) throw notFound(address);
-    if (actor.isHalted || (this.#leaving && request.type !== "cancel")) throw new Moved();
+    if (actor.isHalted) throw new Moved();
+    if (isErased(state.value)) throw notFound(address);
+    if (this.#leaving && request.type !== "cancel") throw new Moved();
     return this.keepFor(async () => {
       const reply = await this.#operations.perform(request, again);
       if (request.type === "delete") await this.#erase();
@@ -146,6 +147,16 @@ export class Tenancy {
     if (this.#eraseFailure) throw this.#eraseFailure;
   }
 
+  /** Unless a deletion was asked for, a conversation that exists after all is left as it is. */
+  #removeRecords(): Promise<void> {
+    const { address, actor } = this.resident;
+    const { revision, since, state } = actor.position;
+    if (!this.#erasing) return eraseRemains(this.#services, address, since);
+    // A creation may still be in flight, and then the incarnation is not known here.
+    const incarnation = revision > 0 ? state.context.incarnation : undefined;
+    return erase(this.#services, address, { seen: since, incarnation });
+  }
+
   async #windUp(): Promise<Item | undefined> {
     const { resident } = this;
     const { clock } = this.#services;
@@ -157,13 +168,7 @@ export class Tenancy {
     const erasing = this.#erasing || isErased(value) || reservedInVain;
     const work = erasing ? undefined : nextItem(context);
     if (erasing) {
-      await (this.#erasing
-        ? erase(this.#services, address, {
-            seen: since,
-            incarnation: revision > 0 ? context.incarnation : undefined,
-          })
-        : eraseRemains(this.#services, address, since)
-      ).catch((error) => {
+      await this.#removeRecords().catch((error) => {
         this.#eraseFailure = error;
       });
     } else if (this.#orderly) await resident.saveCaches();

@@ -4,7 +4,7 @@ import type { ChartState } from "../../machines/chart.ts";
 import { messageOf } from "../../shared/errors.ts";
 import type { LogRecord } from "../../shared/records.ts";
 import { applyPatch } from "./patch.ts";
-import { damaged, type RecordedCommit } from "./records.ts";
+import { damaged, isBlank, type RecordedCommit } from "./records.ts";
 
 /** An actor's log folded up to some record. */
 export interface Position<Context> {
@@ -76,7 +76,7 @@ export class Fold<Context> {
 
   /** Folds a commit, or only its records through `revision`. Returns how many records that were. */
   add({ seq, epoch, records, copied }: RecordedCommit, revision = Number.POSITIVE_INFINITY): number {
-    if (records.length === 0) {
+    if (isBlank({ records })) {
       this.#now = copyOf(afterBlank(this.#start, seq));
       return 0;
     }

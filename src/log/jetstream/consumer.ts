@@ -51,8 +51,8 @@ export async function* consume(
   const { api, stream } = source;
   const { connection, patienceMs } = api;
   // A cluster may place a consumer on a server that has just died. One with a new name is placed anew.
-  for (let tries = 0; ; ) {
-    const waitMs = patienceMs * Math.min(1.5 ** tries++ / 12, 1 / 4);
+  for (let tries = 1; ; tries++) {
+    const waitMs = Math.min((patienceMs / 12) * 1.5 ** (tries - 1), patienceMs / 4);
     const consumer = new Consumer(source, live, most);
     connection.onLost.add(consumer.stop);
     signal?.addEventListener("abort", consumer.stop);

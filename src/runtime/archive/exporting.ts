@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { historyOf, providerAddresses, providerHistoryOf } from "../../actors/addresses.ts";
 import { loadBlob } from "../../actors/conversation/stored-prompts.ts";
-import { FORMAT_VERSION as format } from "../../actors/loop/records.ts";
+import { FORMAT_VERSION as format, isBlank } from "../../actors/loop/records.ts";
 import type { Address } from "../../log/port.ts";
 import { packageVersion } from "../../shared/installation.ts";
 import type { Core } from "../core.ts";
@@ -38,7 +38,7 @@ async function* contentsOf(core: Core, address: Address): AsyncGenerator<Header 
   for await (const batch of historyOf(log, address).commits(0, head.seq)) {
     for (const { epoch, records } of batch) {
       // A blank belongs to this store, and an import appends its own.
-      if (records.length === 0) continue;
+      if (isBlank({ records })) continue;
       yield { type: "commit", format, epoch, records };
       for (const [name] of records.flatMap((record) => [...blobsNamedBy(record)])) {
         if (written.has(name)) continue;

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { providerAddress, sessionAddress } from "../../actors/addresses.ts";
 import { Fold, type Position, startOf } from "../../actors/loop/position.ts";
-import { FORMAT_VERSION, openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
+import { FORMAT_VERSION, isBlank, openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
 import type { Address } from "../../log/port.ts";
 import type { ConversationContext } from "../../machines/conversation/context.ts";
 import { providerChart } from "../../machines/provider.ts";
@@ -129,7 +129,7 @@ class Body {
     };
     const commit = openCommit(stored);
     if (!Number.isInteger(commit.epoch) || commit.epoch >= 2 ** 32) return "the epoch is not valid";
-    if (commit.records.length === 0) return "the commit has no records";
+    if (isBlank(commit)) return "the commit has no records";
     const { version } = provider === undefined ? sessionChart : providerChart;
     for (const record of commit.records) {
       if (record.kind === "transition" && record.machine > version)

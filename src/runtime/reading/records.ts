@@ -7,7 +7,7 @@ import {
   providerAddresses,
   providerHistoryOf,
 } from "../../actors/addresses.ts";
-import { openCommit } from "../../actors/loop/records.ts";
+import { isBlank, openCommit } from "../../actors/loop/records.ts";
 import type { Address, Stored } from "../../log/port.ts";
 import { providerChart } from "../../machines/provider.ts";
 import { sessionChart } from "../../machines/session.ts";
@@ -33,7 +33,7 @@ export async function* readRecords(
   for await (const batch of batches) {
     for (const stored of batch) {
       const { seq, epoch, records } = openCommit(stored);
-      if (records.length === 0 && seq > (target.seen ?? seq)) throw notFound(target.address);
+      if (isBlank({ records }) && seq > (target.seen ?? seq)) throw notFound(target.address);
       for (const [index, record] of records.entries()) {
         const cursor = `${seq}.${index}`;
         if (seq > after[0] || isAfter(cursor, after))

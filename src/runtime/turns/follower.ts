@@ -2,7 +2,7 @@
 import { historyOf, keyOf, notFound } from "../../actors/addresses.ts";
 import { disposed } from "../../actors/host/host.ts";
 import { Tenancy } from "../../actors/host/tenancy.ts";
-import { openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
+import { isBlank, openCommit, type RecordedCommit } from "../../actors/loop/records.ts";
 import { delay, within } from "../../shared/clock.ts";
 import { hasCode, RepriseError } from "../../shared/errors.ts";
 import type { SessionEvent } from "../../shared/events.ts";
@@ -127,7 +127,7 @@ export class Follower {
     const { incarnation } = this.#target;
     const isOfAnother = (record: LogRecord): boolean =>
       record.kind === "transition" && (record.changed.incarnation ?? incarnation) !== incarnation;
-    return records.length === 0 || (incarnation !== undefined && records.some(isOfAnother));
+    return isBlank({ records }) || (incarnation !== undefined && records.some(isOfAnother));
   }
 
   /** If the owner dies, a waiter takes over: that ends the turn truthfully, and runs what was queued. */
